@@ -1,0 +1,178 @@
+//! A folder in any of the stores.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use datafusion::execution::object_store::ObjectStoreUrl;
+use futures::StreamExt;
+use hdfs_native_object_store::HdfsObjectStoreBuilder;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{GetOptions, ObjectMeta, ObjectStore, RetryConfig};
+use weir_core::{Address, Error, Options, Result, error};
+
+use crate::formats::ByteStream;
+
+/// For a listing or a script, which is the first that a run asks of a store.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct Folder {
+    pub store: Arc<dyn ObjectStore>,
+    /// The scheme and the authority; empty for this machine's disk.
+    server: String,
+    path: Path,
+}
+
+pub struct Contents {
+    pub files: Vec<ObjectMeta>,
+    /// Without the hidden ones.
+    pub folders: Vec<String>,
+}
+
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with(['.', '_'])
+}
+
+impl Folder {
+    pub fn open(address: Address) -> Result<Self> {
+        let Some((scheme, rest)) = address.url.split_once("://").filter(|(scheme, _)| *scheme != "file") else {
+            address.options.refuse_rest()?;
+            let given = address.base.join(address.url.trim_start_matches("file://"));
+            let found = Path::from_filesystem_path(&given).ok().filter(|_| given.is_dir());
+            let path = found
+                .ok_or_else(|| error!("there is no folder {}", given.display()).help("create it, or mend the path"))?;
+            return Ok(Self { store: Arc::new(LocalFileSystem::new()), server: String::new(), path });
+        };
+        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+        if authority.contains('@') {
+            return Err(error!("a {scheme} URL takes no user or password")
+                .help("give credentials as options or in the environment"));
+        }
+        let server = format!("{scheme}://{authority}");
+        let store =
+            if scheme.starts_with("s3") { s3(authority, address.options) } else { hdfs(&server, address.options) };
+        Ok(Self { store: store?, server, path: Path::parse(path).map_err(|error| error!("{error}"))? })
+    }
+
+    pub fn below(&self, name: &str) -> Result<Self> {
+        Ok(Self { path: self.file(name)?, ..self.clone() })
+    }
+
+    pub fn file(&self, name: &str) -> Result<Path> {
+        Path::parse(format!("{}/{name}", self.path)).map_err(|_| error!("`{name}` cannot name a file"))
+    }
+
+    /// The path on this machine's disk, if that is the store.
+    pub fn on_disk(&self, path: &Path) -> Option<PathBuf> {
+        self.server.is_empty().then(|| self.show(path).into())
+    }
+
+    pub fn show(&self, path: &Path) -> String {
+        format!("{}/{path}", self.server)
+    }
+
+    pub fn store_url(&self) -> Result<ObjectStoreUrl> {
+        Ok(ObjectStoreUrl::parse(if self.server.is_empty() { "file://" } else { &self.server })?)
+    }
+
+    pub fn failed(&self, path: &Path, error: impl fmt::Display) -> Error {
+        error!("{}: {}", self.show(path), error.to_string().lines().next().unwrap_or_default())
+    }
+
+    pub async fn promptly<T>(&self, request: impl Future<Output = T>) -> Result<T> {
+        let silent = |_| self.failed(&self.path, format!("no answer in {} s", ANSWER_TIMEOUT.as_secs()));
+        tokio::time::timeout(ANSWER_TIMEOUT, request).await.map_err(silent)
+    }
+
+    /// Sorted by name. A missing folder is empty.
+    pub async fn list(&self) -> Result<Contents> {
+        let listed = self.promptly(self.store.list_with_delimiter(Some(&self.path))).await?;
+        let mut listed = listed.map_err(|error| self.failed(&self.path, error))?;
+        listed.objects.sort_by(|left, right| left.location.cmp(&right.location));
+        listed.common_prefixes.sort();
+        let folders = listed.common_prefixes.iter().filter_map(Path::filename).filter(|name| !is_hidden(name));
+        Ok(Contents { folders: folders.map(str::to_owned).collect(), files: listed.objects })
+    }
+
+    /// The file as it was listed. If it has changed since, that is an error and not a mix of two files.
+    pub fn read(&self, file: &ObjectMeta) -> ByteStream {
+        const FIRST_BLOCK: u64 = 128 << 10;
+        let block = if self.server.is_empty() { 1 << 20 } else { 4 << 20 };
+        let (folder, file) = (self.clone(), file.clone());
+        let stream = async_stream::try_stream! {
+            let mut start = 0;
+            while start < file.size {
+                let end = file.size.min(if start == 0 { FIRST_BLOCK } else { start + block });
+                let failed = |error| folder.failed(&file.location, error);
+                let part = folder.store.get_opts(&file.location, GetOptions::new().with_range(Some(start..end))).await.map_err(failed)?;
+                folder.check_unchanged(&file, &part.meta)?;
+                yield part.bytes().await.map_err(failed)?;
+                start = end;
+            }
+        };
+        stream.boxed()
+    }
+
+    pub fn check_unchanged(&self, listed: &ObjectMeta, now: &ObjectMeta) -> Result<()> {
+        let tag = |file: &ObjectMeta| file.e_tag.as_ref().map(|tag| tag.trim_matches('"').to_owned());
+        if listed.size == now.size && tag(listed) == tag(now) {
+            return Ok(());
+        }
+        Err(self
+            .failed(&listed.location, "another program changed the file while weir was using it")
+            .help("run the script again"))
+    }
+}
+
+impl fmt::Display for Folder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.show(&self.path))
+    }
+}
+
+/// Options are Hadoop's own settings, over those of the site files.
+fn hdfs(server: &str, mut options: Options) -> Result<Arc<dyn ObjectStore>> {
+    let settings = options.take_all();
+    if let Some(name) = settings.keys().find(|name| !name.contains('.')) {
+        return Err(error!("unknown option `{name}`")
+            .help("an HDFS connection takes Hadoop's settings, such as dfs.ha.namenodes.NAME"));
+    }
+    let builder = HdfsObjectStoreBuilder::new().with_config(settings);
+    let builder = if server.ends_with("://") { builder } else { builder.with_url(server) };
+    Ok(Arc::new(builder.build().map_err(|error| error!("{server}: {error}"))?))
+}
+
+fn s3(bucket: &str, mut options: Options) -> Result<Arc<dyn ObjectStore>> {
+    use AmazonS3ConfigKey::*;
+    let retry = RetryConfig { max_retries: 6, ..RetryConfig::default() };
+    let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry);
+    let known = [
+        ("endpoint", Endpoint),
+        ("region", Region),
+        ("access_key_id", AccessKeyId),
+        ("secret_access_key", SecretAccessKey),
+        ("session_token", Token),
+        ("virtual_hosted_style", VirtualHostedStyleRequest),
+        ("anonymous", SkipSignature),
+    ];
+    for (name, key) in known {
+        if let Some(value) = options.take(name) {
+            builder = builder.with_config(key, value);
+        }
+    }
+    let may_ask_machine = options.take_parsed("machine_credentials", "true or false")?.unwrap_or(false);
+    options.refuse_rest()?;
+    let value = |key| builder.get_config_value(&key);
+    // Without keys, the library would wait on a cloud's metadata address, which most users' machines lack.
+    if value(AccessKeyId).is_none() && value(SkipSignature).as_deref() != Some("true") && !may_ask_machine {
+        return Err(error!("there are no credentials for the bucket {bucket}")
+            .help("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the options access_key_id and secret_access_key")
+            .help("on a cloud machine with a role of its own, set the option machine_credentials = true"));
+    }
+    let is_plain_http = value(Endpoint).is_some_and(|endpoint| endpoint.starts_with("http://"));
+    Ok(Arc::new(builder.with_allow_http(is_plain_http).build().map_err(|error| error!("{error}"))?))
+}

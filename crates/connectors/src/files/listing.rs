@@ -1,0 +1,128 @@
+//! Which files make up a table.
+//!
+//! A write always ends in one atomic step: its one file appears. To overwrite a folder of several files in that same
+//! step, it first leaves a note, `_replaced_by_FILE`, that lists them. Once FILE exists, the listed files no longer
+//! count, whether or not the writer lived to delete them.
+
+use std::collections::HashSet;
+
+use futures::TryStreamExt;
+use object_store::ObjectMeta;
+use weir_core::{Result, TableRequest, error, names};
+
+use super::folder::{Folder, is_hidden};
+use crate::formats::Kind;
+
+pub const NOTE_PREFIX: &str = "_replaced_by_";
+
+#[derive(Clone)]
+pub struct Listing {
+    /// The folder that holds the files.
+    pub folder: Folder,
+    /// Whether that folder is the table, and not its database.
+    pub is_folder: bool,
+    pub kind: Kind,
+    /// At least one.
+    pub files: Vec<ObjectMeta>,
+    /// What an overwrite that was cut short left behind: files first, then notes.
+    pub leftovers: Vec<ObjectMeta>,
+}
+
+impl Listing {
+    pub fn identity(&self) -> String {
+        if self.is_folder { self.folder.to_string() } else { self.folder.show(&self.files[0].location) }
+    }
+}
+
+pub fn name_of(file: &ObjectMeta) -> &str {
+    file.location.filename().unwrap_or_default()
+}
+
+/// The table's name and its format, for a file that is a table.
+fn as_table(file: &ObjectMeta) -> Option<(&str, Kind)> {
+    let (name, extension) = name_of(file).rsplit_once('.').filter(|(name, _)| !is_hidden(name))?;
+    Some((name, Kind::named(extension)?))
+}
+
+pub async fn table_names(database: &Folder) -> Result<Vec<String>> {
+    let contents = database.list().await?;
+    let mut tables: Vec<_> = contents.files.iter().filter_map(as_table).map(|(name, _)| name.to_owned()).collect();
+    for name in contents.folders {
+        if database.below(&name)?.list().await?.files.iter().any(|file| as_table(file).is_some()) {
+            tables.push(name);
+        }
+    }
+    tables.sort();
+    Ok(tables)
+}
+
+pub async fn find(database: &Folder, request: &TableRequest) -> Result<Option<Listing>> {
+    let name = &request.name;
+    if name.is_empty() || name.contains(['/', '\\']) || is_hidden(name) {
+        return Err(
+            error!("`{name}` cannot name a file table").help("a name holds no slash, and starts with neither . nor _")
+        );
+    }
+    let declared = Kind::declared(request.declaration.as_ref())?;
+    let contents = database.list().await?;
+    let mut found = Vec::new();
+    for file in &contents.files {
+        if let Some((table, kind)) = as_table(file).filter(|(table, _)| names::same(table, name)) {
+            let files = vec![file.clone()];
+            found.push((
+                table,
+                Listing { folder: database.clone(), is_folder: false, kind, files, leftovers: Vec::new() },
+            ));
+        }
+    }
+    for folder in contents.folders.iter().filter(|folder| names::same(folder, name)) {
+        found.extend(list_folder(database.below(folder)?, declared).await?.map(|listing| (folder.as_str(), listing)));
+    }
+    let mut found: Vec<_> =
+        names::matching(name, found, |(table, _)| table).into_iter().map(|(_, listing)| listing).collect();
+    if found.len() > 1 {
+        return Err(error!("`{name}` could be any of {}", names::list(found.iter().map(Listing::identity)))
+            .help("rename all but one"));
+    }
+    match (found.pop(), declared) {
+        (Some(listing), Some(declared)) if declared != listing.kind => {
+            Err(error!("the table is declared as {}, but {} is not", declared.extension(), listing.identity()))
+        }
+        (listing, _) => Ok(listing),
+    }
+}
+
+async fn list_folder(folder: Folder, declared: Option<Kind>) -> Result<Option<Listing>> {
+    let contents = folder.list().await?;
+    if let Some(inner) = contents.folders.first() {
+        return Err(error!("{folder} holds the folder {inner}, and partitioned tables are not supported yet")
+            .help("if it is a database, name a table in it: database.table"));
+    }
+    let (mut replaced, mut notes) = (HashSet::new(), Vec::new());
+    for note in &contents.files {
+        if let Some(successor) = name_of(note).strip_prefix(NOTE_PREFIX)
+            && contents.files.iter().any(|file| name_of(file) == successor)
+        {
+            let listed: Vec<_> = folder.read(note).try_collect().await?;
+            replaced.extend(String::from_utf8_lossy(&listed.concat()).lines().map(str::to_owned));
+            notes.push(note.clone());
+        }
+    }
+    let visible = contents.files.into_iter().filter(|file| !is_hidden(name_of(file)));
+    let (mut leftovers, files): (Vec<_>, Vec<_>) = visible.partition(|file| replaced.contains(name_of(file)));
+    leftovers.extend(notes);
+
+    let mut kind = None;
+    for file in &files {
+        let is_bare = !name_of(file).contains('.') || name_of(file).ends_with(".txt");
+        let own = as_table(file).map(|(_, kind)| kind).or(declared.filter(|_| is_bare)).ok_or_else(|| {
+            folder.failed(&file.location, "this is no CSV, TSV, JSON lines or Parquet file").help(
+                "move it out of the table's folder or, if it only lacks an extension, declare the table with USING",
+            )
+        })?;
+        if kind.replace(own).is_some_and(|earlier| earlier != own) {
+            return Err(folder.failed(&file.location, "the files of a table must all have one format"));
+        }
+    }
+    Ok(kind.map(|kind| Listing { folder, is_folder: true, kind, files, leftovers }))
+}

@@ -1,0 +1,81 @@
+//! File formats, apart from where the files lie.
+
+pub mod csv;
+pub mod json;
+pub mod parquet;
+mod text;
+
+use encoding_rs::{Encoding, UTF_8};
+pub use text::{ByteStream, Chunk, Text, TextColumns, encode};
+use weir_core::{Declaration, Options, Result, error};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Csv,
+    Tsv,
+    Json,
+    Parquet,
+}
+
+impl Kind {
+    /// From a file's extension, or the word after USING.
+    pub fn named(name: &str) -> Option<Self> {
+        match name.to_lowercase().as_str() {
+            "csv" => Some(Self::Csv),
+            "tsv" => Some(Self::Tsv),
+            "json" | "jsonl" | "ndjson" => Some(Self::Json),
+            "parquet" => Some(Self::Parquet),
+            _ => None,
+        }
+    }
+
+    pub fn declared(declaration: Option<&Declaration>) -> Result<Option<Self>> {
+        let unknown =
+            |name| error!("a file table cannot be USING {name}").help("the formats are csv, tsv, json and parquet");
+        let name = declaration.and_then(|declaration| declaration.format.as_ref());
+        name.map(|name| Self::named(name).ok_or_else(|| unknown(name))).transpose()
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Tsv => "tsv",
+            Self::Json => "json",
+            Self::Parquet => "parquet",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Format {
+    /// One record after another, in a character encoding.
+    Text(TextFormat, &'static Encoding),
+    Parquet,
+}
+
+#[derive(Clone)]
+pub enum TextFormat {
+    Csv(csv::Settings),
+    Json,
+}
+
+impl Format {
+    pub fn new(kind: Kind, mut options: Options) -> Result<Self> {
+        let text = match kind {
+            Kind::Parquet => return options.refuse_rest().map(|()| Self::Parquet),
+            Kind::Csv => TextFormat::Csv(csv::Settings::new(b',', &mut options)?),
+            Kind::Tsv => TextFormat::Csv(csv::Settings::new(b'\t', &mut options)?),
+            Kind::Json => TextFormat::Json,
+        };
+        let encoding = match options.take("encoding") {
+            Some(label) => Encoding::for_label(label.as_bytes()).ok_or_else(|| error!("unknown encoding '{label}'"))?,
+            None => UTF_8,
+        };
+        options.refuse_rest()?;
+        Ok(Self::Text(text, encoding))
+    }
+
+    pub fn as_csv(&self) -> Option<&csv::Settings> {
+        if let Self::Text(TextFormat::Csv(settings), _) = self { Some(settings) } else { None }
+    }
+}

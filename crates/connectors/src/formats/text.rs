@@ -1,0 +1,152 @@
+//! What CSV and JSON lines share: bytes to text, text to chunks of whole records, and fields to typed columns.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, StringViewBuilder};
+use datafusion::arrow::datatypes::SchemaRef;
+use encoding_rs::{Decoder, DecoderResult, Encoding};
+use futures::stream::BoxStream;
+use futures::{Stream, StreamExt, TryStreamExt};
+use weir_core::cast::{self, Mode};
+use weir_core::{Error, Result, Zone, error};
+
+const CHUNK_BYTES: usize = 1 << 20;
+const MAX_RECORD_BYTES: usize = 64 << 20;
+
+pub type ByteStream = BoxStream<'static, Result<Bytes>>;
+
+/// Whole records.
+pub struct Chunk {
+    pub file: Arc<str>,
+    pub first_line: usize,
+    pub text: String,
+}
+
+impl Chunk {
+    /// Names the file and the line of an offset in the text.
+    pub fn locate(&self, offset: usize, error: Error) -> Error {
+        error.within(format!("{}:{}", self.file, self.first_line + line_ends(&self.text.as_bytes()[..offset])))
+    }
+}
+
+fn line_ends(text: &[u8]) -> usize {
+    match memchr::memchr_iter(b'\n', text).count() {
+        0 => memchr::memchr_iter(b'\r', text).count(),
+        count => count,
+    }
+}
+
+/// A file that is being read.
+pub struct Text {
+    bytes: ByteStream,
+    decoder: Decoder,
+    /// Read and not yet taken.
+    pub ahead: Chunk,
+    pub has_ended: bool,
+    /// Whether the file starts with a byte-order mark, once its start has been read.
+    pub has_mark: Option<bool>,
+}
+
+impl Text {
+    pub fn new(file: &str, bytes: ByteStream, encoding: &'static Encoding) -> Self {
+        let ahead = Chunk { file: file.into(), first_line: 1, text: String::new() };
+        Self { bytes, decoder: encoding.new_decoder(), ahead, has_ended: false, has_mark: None }
+    }
+
+    /// Reads until so many bytes lie ahead, or the file ends.
+    pub async fn fill(&mut self, wanted: usize) -> Result<()> {
+        while self.ahead.text.len() < wanted && !self.has_ended {
+            let block = self.bytes.try_next().await?;
+            self.has_ended = block.is_none();
+            let block = block.unwrap_or_default();
+            self.has_mark.get_or_insert(Encoding::for_bom(&block).is_some());
+            let text = &mut self.ahead.text;
+            text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(block.len()).unwrap_or_default());
+            if self.decoder.decode_to_string_without_replacement(&block, text, self.has_ended).0
+                != DecoderResult::InputEmpty
+            {
+                let error = error!("the text is not {}", self.decoder.encoding().name()).help(
+                    "save the file as UTF-8, or declare the table with OPTIONS (encoding = 'GBK'), or whichever it is",
+                );
+                return Err(self.ahead.locate(self.ahead.text.len(), error));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn take(&mut self, length: usize) -> Chunk {
+        let rest = self.ahead.text.split_off(length);
+        let first_line = self.ahead.first_line + line_ends(self.ahead.text.as_bytes());
+        let file = self.ahead.file.clone();
+        std::mem::replace(&mut self.ahead, Chunk { file, first_line, text: rest })
+    }
+
+    /// Cuts the rest into chunks and works on them on all cores, keeping their order.
+    ///
+    /// `whole_records` gives the length of the records that are surely whole. It is told whether the file ends there.
+    pub fn map_chunks<Output: Send + 'static>(
+        mut self,
+        whole_records: impl Fn(&Chunk, bool) -> Result<usize> + Send + 'static,
+        work: impl Fn(Chunk) -> Result<Output> + Send + Sync + 'static,
+    ) -> impl Stream<Item = Result<Output>> + Send + 'static {
+        let chunks = async_stream::try_stream! {
+            let mut wanted = CHUNK_BYTES;
+            while !(self.has_ended && self.ahead.text.is_empty()) {
+                self.fill(wanted).await?;
+                let length = whole_records(&self.ahead, self.has_ended)?;
+                if length == 0 && self.ahead.text.len() > MAX_RECORD_BYTES {
+                    let error = error!("this record is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20);
+                    Err(self.ahead.locate(0, error.help("look for a quote that is never closed")))?;
+                }
+                wanted = if length == 0 { 2 * self.ahead.text.len() } else { CHUNK_BYTES };
+                yield self.take(length);
+            }
+        };
+        let work = Arc::new(work);
+        let start = move |chunk: Result<Chunk>| {
+            let work = work.clone();
+            let task = tokio::spawn(async move { work(chunk?) });
+            async { task.await? }
+        };
+        chunks.map(start).buffered(tokio::runtime::Handle::current().metrics().num_workers())
+    }
+}
+
+/// Gathers a chunk's fields as text, and then reads them as their columns' types.
+pub struct TextColumns {
+    schema: SchemaRef,
+    pub columns: Vec<StringViewBuilder>,
+    /// Where each record starts in the chunk.
+    pub starts: Vec<usize>,
+}
+
+impl TextColumns {
+    pub fn new(schema: &SchemaRef) -> Self {
+        let columns = schema.fields().iter().map(|_| StringViewBuilder::new()).collect();
+        Self { schema: schema.clone(), columns, starts: Vec::new() }
+    }
+
+    pub fn finish(mut self, chunk: &Chunk, zone: Zone) -> Result<RecordBatch> {
+        let columns = self.columns.iter_mut().zip(self.schema.fields()).map(|(texts, field)| {
+            cast::cast(&(Arc::new(texts.finish()) as ArrayRef), field.data_type(), Mode::Stored, zone).map_err(
+                |misfit| {
+                    let error = misfit.error.within(format!("column `{}`", field.name()));
+                    chunk.locate(self.starts[misfit.row], error.help("mend the value, or declare the column as STRING"))
+                },
+            )
+        });
+        let options = RecordBatchOptions::new().with_row_count(Some(self.starts.len()));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), columns.collect::<Result<_>>()?, &options)?)
+    }
+}
+
+pub fn encode(text: String, encoding: &'static Encoding) -> Result<Bytes> {
+    if encoding == encoding_rs::UTF_8 {
+        return Ok(text.into());
+    }
+    match encoding.encode(&text) {
+        (bytes, used, false) if used == encoding => Ok(bytes.into_owned().into()),
+        _ => Err(error!("some of the text cannot be written as {}", encoding.name()).help("use UTF-8 for this table")),
+    }
+}

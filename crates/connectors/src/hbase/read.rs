@@ -1,0 +1,272 @@
+//! Scans a table's regions into Arrow.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::array::{BinaryViewBuilder, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::catalog::TableProvider;
+use futures::StreamExt;
+use weir_core::{Batches, Result, ScanPlan, ScanRequest, Source, Split, Table, error, names};
+use weir_hbase::{Cell, Column, Filter, KeyRange, Rows, Scan, printable};
+
+use super::discover::Discovered;
+use super::mapping::{Mapped, Mapping};
+use super::pushdown::Condition;
+use super::{Cluster, failed};
+
+const READERS_PER_SERVER: usize = 2;
+const MAX_READERS: usize = 32;
+
+#[derive(Clone)]
+pub struct HBaseTable {
+    cluster: Arc<Cluster>,
+    mapping: Arc<Mapping>,
+    schema: SchemaRef,
+    /// `None` for a declared table.
+    discovered: Option<Arc<Discovered>>,
+}
+
+impl HBaseTable {
+    pub fn declared(cluster: Arc<Cluster>, mapping: Mapping) -> Self {
+        Self { cluster, schema: mapping.schema(), mapping: Arc::new(mapping), discovered: None }
+    }
+
+    pub fn discovered(cluster: Arc<Cluster>, discovered: Discovered) -> Self {
+        let table = Self::declared(cluster, discovered.mapping());
+        Self { discovered: Some(Arc::new(discovered)), ..table }
+    }
+
+    /// HBase leaves out a row that has none of the columns asked for, so they are named only if such a row would
+    /// fail the condition anyway. Otherwise a filter picks them, and also each row's first cell, whatever it is.
+    fn scan(&self, condition: &Condition, from_cells: &[&Mapped], cells: Vec<Column>) -> Scan {
+        let wants_all = self
+            .discovered
+            .as_ref()
+            .is_some_and(|found| !found.seen.is_partial && found.seen.cells.len() == cells.len());
+        if condition.needs_a_cell(from_cells) {
+            return Scan { columns: cells, filter: condition.filter(from_cells), ..Scan::default() };
+        }
+        let filter = match cells.len() {
+            0 => Some(Filter::All(vec![Filter::FirstCell, Filter::KeyOnly])),
+            _ if wants_all => None,
+            _ => Some(Filter::Any(vec![
+                Filter::FirstCell,
+                Filter::QualifierPrefixes(cells.into_iter().map(|cell| cell.qualifier).collect()),
+            ])),
+        };
+        Scan { filter, ..Scan::default() }
+    }
+
+    async fn bytes(&self, regions: usize) -> u64 {
+        /// The least that servers report, and so what a table holds that may be too new for their reports.
+        const REGION_BYTES: u64 = 1 << 20;
+        const USUAL_CELL_BYTES: usize = 40;
+        match self.discovered.as_ref().map(|found| &found.seen).filter(|seen| !seen.is_partial) {
+            Some(seen) => (seen.rows * seen.cells.len().min(100) * USUAL_CELL_BYTES) as u64,
+            None => self.cluster.size(&self.mapping.table).await.unwrap_or(0) + regions as u64 * REGION_BYTES,
+        }
+    }
+}
+
+#[async_trait]
+impl Table for HBaseTable {
+    fn identity(&self) -> String {
+        self.cluster.identity(&self.mapping.table)
+    }
+
+    fn provider(&self) -> Arc<dyn TableProvider> {
+        weir_core::provider(Arc::new(self.clone()))
+    }
+
+    /// Two row keys can read as one value, as "7" and "07" do, or differ only in their salt.
+    fn key(&self) -> Vec<String> {
+        let parts: Vec<_> = self.mapping.key_columns().into_iter().map(|at| &self.mapping.columns[at].field).collect();
+        let is_exact = self.mapping.key.salt_buckets.is_none()
+            && parts.iter().all(|part| super::codec::is_verbatim(part.data_type()));
+        parts.into_iter().filter(|_| is_exact).map(|part| part.name().clone()).collect()
+    }
+
+    fn alias(&self, column: usize) -> Option<String> {
+        self.discovered.as_ref().and(self.mapping.columns[column].cell.as_ref()).map(Column::to_string)
+    }
+
+    fn is_sampled(&self) -> bool {
+        self.discovered.as_ref().is_some_and(|found| found.seen.is_partial)
+    }
+
+    async fn with_all_columns(&self) -> Result<Arc<dyn Table>> {
+        Ok(Arc::new(match &self.discovered {
+            Some(found) => Self::discovered(self.cluster.clone(), found.complete(&self.cluster.client).await?),
+            None => self.clone(),
+        }))
+    }
+
+    fn takes_any_name(&self) -> bool {
+        self.discovered.as_ref().is_some_and(|found| found.seen.rows == 0)
+    }
+
+    fn with_columns(&self, names: &[String]) -> Option<Arc<dyn Table>> {
+        Some(Arc::new(Self::discovered(self.cluster.clone(), self.discovered.as_ref()?.with_columns(names))))
+    }
+}
+
+#[async_trait]
+impl Source for HBaseTable {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    async fn plan(&self, request: ScanRequest<'_>) -> Result<ScanPlan> {
+        let decoder = Arc::new(Decoder::new(
+            self.mapping.clone(),
+            &request.columns,
+            Arc::new(self.schema.project(&request.columns)?),
+        ));
+        let wanted = request.columns.iter().map(|&at| &self.mapping.columns[at]);
+        let from_cells: Vec<_> = wanted.filter(|column| column.key_part.is_none()).collect();
+        let condition = Condition::all_of(request.filters);
+        let cells = decoder.cells.iter().map(|(cell, _)| cell.clone()).collect();
+        let scan = Arc::new(Scan { limit: request.limit, ..self.scan(&condition, &from_cells, cells) });
+        let ranges = condition.key_ranges(&self.mapping);
+
+        let regions = self.cluster.client.regions(&self.mapping.table).await.map_err(failed)?;
+        let (mut splits, mut servers) = (Vec::new(), HashSet::new());
+        for region in &regions {
+            let ranges: Vec<_> = ranges.iter().filter_map(|range| range.intersect(&region.range)).collect();
+            if !ranges.is_empty() {
+                servers.insert(&region.server);
+                splits.push(Arc::new(RegionSplit {
+                    cluster: self.cluster.clone(),
+                    decoder: decoder.clone(),
+                    scan: scan.clone(),
+                    ranges,
+                }) as _);
+            }
+        }
+        Ok(ScanPlan {
+            splits,
+            readers: MAX_READERS.min(servers.len() * READERS_PER_SERVER),
+            bytes: if request.limit.is_some() { 0 } else { self.bytes(regions.len()).await },
+            description: describe(&self.mapping, &scan, &ranges),
+        })
+    }
+}
+
+fn describe(mapping: &Mapping, scan: &Scan, ranges: &[KeyRange]) -> String {
+    let mut text = format!("hbase {}", mapping.table);
+    if ranges != [KeyRange::default()] {
+        let ranges = ranges.iter().map(|range| format!("{}..{}", printable(&range.start), printable(&range.end)));
+        text += &format!(", keys=[{}]", names::list(ranges));
+    }
+    if !scan.columns.is_empty() {
+        text += &format!(", columns=[{}]", names::list(scan.columns.iter().map(Column::to_string)));
+    }
+    text.extend(scan.filter.as_ref().map(|filter| format!(", filter={filter}")));
+    text.extend(scan.limit.map(|limit| format!(", limit={limit}")));
+    text
+}
+
+/// The wanted keys of what was one region when the scan was planned.
+struct RegionSplit {
+    cluster: Arc<Cluster>,
+    decoder: Arc<Decoder>,
+    scan: Arc<Scan>,
+    ranges: Vec<KeyRange>,
+}
+
+impl Split for RegionSplit {
+    fn read(self: Arc<Self>) -> Batches {
+        let batches = async_stream::try_stream! {
+            for range in &self.ranges {
+                let scan = Scan { range: range.clone(), ..self.scan.as_ref().clone() };
+                let mut scanner = self.cluster.client.scan(&self.decoder.mapping.table, scan);
+                while let Some(rows) = scanner.next().await.map_err(failed)? {
+                    yield self.decoder.decode(&rows)?;
+                }
+            }
+        };
+        batches.boxed()
+    }
+}
+
+struct Decoder {
+    mapping: Arc<Mapping>,
+    /// Positions in the mapping.
+    columns: Vec<usize>,
+    schema: SchemaRef,
+    /// Sorted, each with its position in the output. A rival has none.
+    cells: Vec<(Column, Option<usize>)>,
+}
+
+impl Decoder {
+    fn new(mapping: Arc<Mapping>, columns: &[usize], schema: SchemaRef) -> Self {
+        let mut cells = Vec::new();
+        for (output, column) in
+            columns.iter().map(|&at| &mapping.columns[at]).enumerate().filter(|(_, column)| column.key_part.is_none())
+        {
+            cells.extend(column.cell.iter().map(|cell| (cell.clone(), Some(output))));
+            cells.extend(column.rivals.iter().map(|rival| (rival.clone(), None)));
+        }
+        cells.sort();
+        Self { mapping, columns: columns.to_vec(), schema, cells }
+    }
+
+    /// Cells come sorted, so the one after the last is tried first.
+    fn find(&self, cell: &Cell, likely: usize) -> Option<usize> {
+        if self
+            .cells
+            .get(likely)
+            .is_some_and(|(known, _)| known.qualifier == cell.qualifier && known.family == cell.family)
+        {
+            return Some(likely);
+        }
+        self.cells
+            .binary_search_by(|(known, _)| {
+                (&known.family[..], &known.qualifier[..]).cmp(&(cell.family, cell.qualifier))
+            })
+            .ok()
+    }
+
+    fn decode(&self, rows: &Rows) -> Result<RecordBatch> {
+        let mapping = &self.mapping;
+        let columns: Vec<_> = self.columns.iter().map(|&at| &mapping.columns[at]).collect();
+        let wants_key = columns.iter().any(|column| column.key_part.is_some());
+        let mut builders: Vec<_> = columns.iter().map(|_| BinaryViewBuilder::with_capacity(rows.len())).collect();
+        let (mut values, mut key_parts) = (vec![None; columns.len()], Vec::new());
+        for (key, cells) in rows.iter() {
+            let mut likely = 0;
+            for cell in cells {
+                let Some(found) = self.find(&cell, likely) else { continue };
+                likely = found + 1;
+                match &self.cells[found] {
+                    (_, Some(output)) => values[*output] = Some(cell.value),
+                    (rival, None) => return Err(mapping.in_row(key, ambiguous(rival))),
+                }
+            }
+            if wants_key {
+                mapping.key.split(key, &mut key_parts).map_err(|error| mapping.in_row(key, error))?;
+            }
+            for ((builder, value), column) in builders.iter_mut().zip(&mut values).zip(&columns) {
+                builder.append_option(column.key_part.map(|part| key_parts[part]).or(value.take()));
+            }
+        }
+        let arrays = builders.iter_mut().zip(&columns).map(|(builder, column)| {
+            column.encoding.decode(builder.finish(), column.field.data_type(), mapping.zone).map_err(|misfit| {
+                mapping.in_row(rows.key(misfit.row), misfit.error.within(format!("column `{}`", column.field.name())))
+            })
+        });
+        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_>>()?, &options)?)
+    }
+}
+
+fn ambiguous(rival: &Column) -> weir_core::Error {
+    error!(
+        "`{}` is ambiguous: this row has it in the family {}, and earlier rows in another",
+        printable(&rival.qualifier),
+        printable(&rival.family)
+    )
+    .help(format!("name the family in back quotes, as in `{rival}`"))
+}

@@ -1,0 +1,13 @@
+//! The systems that weir reads and writes. Each is one folder and one entry in [`all`].
+
+mod files;
+mod formats;
+mod hbase;
+
+use std::sync::Arc;
+
+use weir_core::Connector;
+
+pub fn all() -> Vec<Arc<dyn Connector>> {
+    vec![Arc::new(files::Files), Arc::new(hbase::HBase)]
+}

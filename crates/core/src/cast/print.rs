@@ -1,0 +1,132 @@
+//! Values to text, as Spark spells them.
+
+use std::fmt::{LowerExp, Write};
+use std::sync::Arc;
+
+use chrono::{Datelike, NaiveDate, Timelike};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, StringViewBuilder};
+use datafusion::arrow::buffer::NullBuffer;
+use datafusion::arrow::datatypes::DataType::*;
+use datafusion::arrow::datatypes::*;
+use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+
+use super::{Mode, zone_of};
+use crate::Zone;
+
+type WriteValue<'a> = Box<dyn Fn(usize, &mut String) -> std::fmt::Result + 'a>;
+
+/// Prints the values of one array.
+pub struct Printer<'a> {
+    nulls: Option<NullBuffer>,
+    write: WriteValue<'a>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(values: &'a dyn Array, zone: Zone) -> Self {
+        fn each<'a, T: ArrowPrimitiveType>(
+            values: &'a dyn Array,
+            write: impl Fn(T::Native, &mut String) -> std::fmt::Result + 'a,
+        ) -> WriteValue<'a> {
+            let values = values.as_primitive::<T>();
+            Box::new(move |row, out| write(values.value(row), out))
+        }
+        let zone = zone_of(values.data_type(), zone);
+        let write: WriteValue = match values.data_type() {
+            Utf8View => {
+                let texts = values.as_string_view();
+                Box::new(move |row, out| out.write_str(texts.value(row)))
+            }
+            Float32 => each::<Float32Type>(values, float),
+            Float64 => each::<Float64Type>(values, float),
+            Date32 => each::<Date32Type>(values, |days, out| match Date32Type::to_naive_date_opt(days) {
+                Some(day) => date(day, out),
+                None => write!(out, "{days} days after 1970"),
+            }),
+            Timestamp(TimeUnit::Microsecond, _) => {
+                each::<TimestampMicrosecondType>(values, move |micros, out| timestamp(micros, zone, out))
+            }
+            // Arrow spells integers, booleans and decimals as Spark does, and bytes in hexadecimal.
+            _ => match ArrayFormatter::try_new(values, &FormatOptions::new().with_null("null")) {
+                Ok(formatter) => Box::new(move |row, out| write!(out, "{}", formatter.value(row))),
+                Err(error) => Box::new(move |_, out| write!(out, "{error}")),
+            },
+        };
+        Self { nulls: values.logical_nulls(), write }
+    }
+
+    /// The value's text, in place of what `buffer` held, or `None` for NULL.
+    pub fn print<'b>(&self, row: usize, buffer: &'b mut String) -> Option<&'b str> {
+        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            return None;
+        }
+        buffer.clear();
+        // Writing to a `String` cannot fail.
+        let _ = (self.write)(row, buffer);
+        Some(buffer)
+    }
+
+    pub fn text(&self, row: usize) -> String {
+        self.print(row, &mut String::new()).unwrap_or("NULL").to_owned()
+    }
+}
+
+pub fn column(values: &dyn Array, mode: Mode, zone: Zone) -> ArrayRef {
+    let printer = Printer::new(values, zone);
+    let may_use_exponent = mode == Mode::Legacy && matches!(values.data_type(), Decimal128(_, 7..));
+    let mut texts = StringViewBuilder::with_capacity(values.len());
+    let mut buffer = String::new();
+    for row in 0..values.len() {
+        match printer.print(row, &mut buffer) {
+            Some(plain) if may_use_exponent => texts.append_value(with_exponent(plain).as_deref().unwrap_or(plain)),
+            text => texts.append_option(text),
+        }
+    }
+    Arc::new(texts.finish())
+}
+
+/// Java's `BigDecimal` writes a value below 0.000001 with an exponent, and zero with that of its last digit.
+fn with_exponent(plain: &str) -> Option<String> {
+    let (sign, fraction) = plain.split_once("0.").filter(|(sign, _)| matches!(*sign, "" | "-"))?;
+    let zeros = fraction.bytes().take_while(|&digit| digit == b'0').count().min(fraction.len() - 1);
+    let (first, rest) = fraction[zeros..].split_at(1);
+    (zeros >= 6).then(|| format!("{sign}{first}{}{rest}E-{}", if rest.is_empty() { "" } else { "." }, zeros + 1))
+}
+
+fn float<Float: Copy + Into<f64> + LowerExp + std::fmt::Debug>(value: Float, out: &mut String) -> std::fmt::Result {
+    let wide: f64 = value.into();
+    if wide.is_infinite() {
+        out.write_str(if wide > 0.0 { "Infinity" } else { "-Infinity" })
+    } else if wide.is_nan() || wide == 0.0 || (1e-3..1e7).contains(&wide.abs()) {
+        write!(out, "{value:?}")
+    } else {
+        let text = format!("{value:e}");
+        out.write_str(&text.replace('e', if text.contains('.') { "E" } else { ".0E" }))
+    }
+}
+
+fn two_digits(separator: char, number: u32, out: &mut String) {
+    out.extend([separator, char::from(b'0' + (number / 10) as u8), char::from(b'0' + (number % 10) as u8)]);
+}
+
+fn date(day: NaiveDate, out: &mut String) -> std::fmt::Result {
+    match day.year() {
+        year @ 0..=9999 => write!(out, "{year:04}")?,
+        year => write!(out, "{year:+05}")?,
+    }
+    two_digits('-', day.month(), out);
+    two_digits('-', day.day(), out);
+    Ok(())
+}
+
+fn timestamp(micros: i64, zone: Zone, out: &mut String) -> std::fmt::Result {
+    let Some(time) = zone.wall_clock(micros) else { return write!(out, "{micros} microseconds after 1970") };
+    date(time.date(), out)?;
+    two_digits(' ', time.hour(), out);
+    two_digits(':', time.minute(), out);
+    two_digits(':', time.second(), out);
+    if time.nanosecond() > 0 {
+        write!(out, ".{:06}", time.nanosecond() / 1000)?;
+        out.truncate(out.trim_end_matches('0').len());
+    }
+    Ok(())
+}

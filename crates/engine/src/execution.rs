@@ -1,0 +1,55 @@
+//! Sets DataFusion up for one statement.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{Fields, Schema};
+use datafusion::execution::memory_pool::GreedyMemoryPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{SessionStateBuilder, TaskContext};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::{ExecutionPlan, execute_stream, execute_stream_partitioned};
+use datafusion::prelude::SessionConfig;
+use futures::{StreamExt, TryStreamExt};
+use weir_core::{Batches, Result};
+use weir_sql::LostValues;
+
+pub struct Execution {
+    pub plan: Arc<dyn ExecutionPlan>,
+    pub context: Arc<TaskContext>,
+    pub lost_values: LostValues,
+}
+
+impl Execution {
+    /// Fixes the statement's `current_timestamp()`, and lists the sources' splits.
+    pub async fn plan(plan: &LogicalPlan, memory: u64) -> Result<Self> {
+        let lost_values = LostValues::default();
+        let mut config =
+            SessionConfig::new().with_batch_size(weir_core::BATCH_ROWS).with_option_extension(lost_values.clone());
+        let options = config.options_mut();
+        // A join key that cannot be NULL lets HBase send only the columns in use.
+        options.optimizer.filter_null_join_keys = true;
+        // A side this small is shared by all partitions, which spares the other side a shuffle.
+        options.optimizer.hash_join_single_partition_threshold = 32 << 20;
+        // DataFusion's planners can disagree about whether a CASE may be NULL.
+        options.execution.skip_physical_aggregate_schema_check = true;
+
+        let runtime =
+            RuntimeEnvBuilder::new().with_memory_pool(Arc::new(GreedyMemoryPool::new(memory as usize))).build_arc()?;
+        let mut state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).build();
+        state.mark_start_execution();
+        Ok(Self { plan: state.create_physical_plan(plan).await?, context: state.task_ctx(), lost_values })
+    }
+
+    pub fn partitions(&self) -> Result<Vec<Batches>> {
+        let partitions = execute_stream_partitioned(self.plan.clone(), self.context.clone())?;
+        Ok(partitions.into_iter().map(|partition| partition.err_into().boxed()).collect())
+    }
+
+    /// All partitions as one, under the names that the query gave its columns.
+    pub fn rows(&self, columns: &Fields) -> Result<Batches> {
+        let schema = Arc::new(Schema::new(columns.clone()));
+        let batches = execute_stream(self.plan.clone(), self.context.clone())?;
+        Ok(batches.map(move |batch| Ok(RecordBatch::try_new(schema.clone(), batch?.columns().to_vec())?)).boxed())
+    }
+}

@@ -1,0 +1,139 @@
+//! Resolves a query's names and builds its plan.
+//!
+//! Every table read and every computed column gets a name of its own, such as `total#7`, and the names that users see
+//! live beside the plan. So letter case and repeated names never reach DataFusion.
+
+mod call;
+mod expr;
+mod from;
+mod literal;
+mod query;
+mod scope;
+mod select;
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::{Field, Fields};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::sql::sqlparser::ast::{Query, Spanned};
+use weir_core::{Error, Result, Table, error};
+
+use self::query::NamedQuery;
+use self::scope::Column;
+use crate::{Script, Settings, unsupported};
+
+/// The connection and database in which bare table names are looked up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Home {
+    pub connection: String,
+    pub database: Option<String>,
+}
+
+/// A query with all that gives it meaning.
+pub struct View {
+    pub script: Arc<Script>,
+    pub query: Arc<Query>,
+    pub home: Home,
+    pub settings: Settings,
+}
+
+pub enum Relation {
+    /// With its full name, in parts.
+    Table(Vec<String>, Arc<dyn Table>),
+    View(Arc<View>),
+}
+
+/// Calls may block.
+pub trait Catalog {
+    fn relation(&self, home: &Home, name: &[String]) -> Result<Relation>;
+
+    /// Makes later look-ups of this sampled table give all its columns.
+    fn find_all_columns(&self, full_name: &[String]) -> Result<()>;
+}
+
+pub struct BoundQuery {
+    pub plan: LogicalPlan,
+    /// The plan's columns, under the names that the query gives them.
+    pub columns: Fields,
+    /// The table behind each scan, with its full name, by the scan's name in the plan.
+    pub scans: BTreeMap<String, (String, Arc<dyn Table>)>,
+}
+
+/// A name of the plan without its number.
+fn display_name(internal: &str) -> &str {
+    internal.rsplit_once('#').map_or(internal, |(name, _)| name)
+}
+
+pub fn bind(view: &View, catalog: &dyn Catalog) -> Result<BoundQuery> {
+    let mut assumed = HashMap::new();
+    loop {
+        let mut binder = Binder {
+            catalog,
+            script: view.script.clone(),
+            home: view.home.clone(),
+            settings: view.settings,
+            named_queries: None,
+            outer_columns: Vec::new(),
+            names_given: 0,
+            queries_bound: 0,
+            depth: 0,
+            scans: BTreeMap::new(),
+            assumed: &mut assumed,
+            learned_columns: false,
+        };
+        match binder.query(&view.query) {
+            Err(_) if binder.learned_columns => {}
+            Err(error) => return Err(error),
+            Ok(result) => {
+                let field = |column: &Column| Field::new(&column.name, column.value.data_type.clone(), true);
+                let columns = result.columns.iter().map(field).collect();
+                return Ok(BoundQuery { plan: result.plan, columns, scans: binder.scans });
+            }
+        }
+    }
+}
+
+struct Binder<'a> {
+    catalog: &'a dyn Catalog,
+    script: Arc<Script>,
+    home: Home,
+    settings: Settings,
+    /// Those of the WITH clauses in reach.
+    named_queries: Option<Rc<NamedQuery>>,
+    /// Those of the queries around a subquery.
+    outer_columns: Vec<Column>,
+    names_given: usize,
+    queries_bound: usize,
+    depth: usize,
+    scans: BTreeMap<String, (String, Arc<dyn Table>)>,
+    /// Names taken for columns of empty tables, by the table's full name.
+    assumed: &'a mut HashMap<Vec<String>, Vec<String>>,
+    learned_columns: bool,
+}
+
+impl Binder<'_> {
+    fn unique(&mut self, name: &str) -> String {
+        self.names_given += 1;
+        format!("{}#{}", name.chars().take(40).collect::<String>(), self.names_given)
+    }
+
+    /// A table has turned out to have more columns. The error unwinds this attempt, and `bind` makes another.
+    fn start_again(&mut self) -> Error {
+        self.learned_columns = true;
+        error!("the query must be bound again")
+    }
+
+    fn at(&self, error: Error, node: &impl Spanned) -> Error {
+        if error.place.is_some() || self.learned_columns { error } else { self.script.locate(error, node.span()) }
+    }
+
+    /// Refuses the first clause that is present.
+    fn refuse(&self, node: &impl Spanned, clauses: &[(bool, &str)]) -> Result<()> {
+        match clauses.iter().find(|(is_present, _)| *is_present) {
+            Some((_, clause)) => Err(self.at(unsupported(clause), node)),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Spark's rules for bringing values to one type.
+
+use datafusion::arrow::datatypes::DataType::{self, *};
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::Operator;
+use datafusion::logical_expr::expr_fn::binary_expr;
+use weir_core::cast::{self, Mode};
+use weir_core::types::{self, MAX_PRECISION, STRING};
+use weir_core::{Result, error};
+
+use crate::value::Value;
+use crate::{Settings, functions, unsupported};
+
+const NARROW_TO_WIDE: [DataType; 6] = [Int8, Int16, Int32, Int64, Float32, Float64];
+
+/// Whether INSERT may put a value of one type into a column of another.
+pub fn can_store(from: &DataType, to: &DataType) -> bool {
+    from == to
+        || *from == Null
+        || *to == STRING && types::is_simple(from)
+        || types::is_number(from) && types::is_number(to)
+        || types::is_time(from) && types::is_time(to)
+}
+
+/// The precision and scale that hold every value of an exact type.
+pub fn decimal_size(data_type: &DataType) -> Option<(i32, i32)> {
+    Some(match *data_type {
+        Int8 => (3, 0),
+        Int16 => (5, 0),
+        Int32 => (10, 0),
+        Int64 => (20, 0),
+        Decimal128(precision, scale) => (precision.into(), scale.into()),
+        _ => return None,
+    })
+}
+
+pub fn bounded_decimal(precision: i32, scale: i32) -> DataType {
+    Decimal128(precision.min(MAX_PRECISION.into()) as u8, scale.min(MAX_PRECISION.into()) as i8)
+}
+
+/// Beside a decimal, an integer literal counts only the digits that it has.
+pub fn operand_type(value: &Value, other: &Value) -> DataType {
+    match value.as_integer_literal() {
+        Some(number) if other.data_type.is_decimal() => Decimal128(number.unsigned_abs().to_string().len() as u8, 0),
+        _ => value.data_type.clone(),
+    }
+}
+
+impl Settings {
+    /// The type that holds both, without turning either to text.
+    pub(crate) fn wider_without_text(&self, left: &DataType, right: &DataType) -> Option<DataType> {
+        let rank = |data_type| NARROW_TO_WIDE.iter().position(|ranked| ranked == data_type);
+        Some(match (left, right) {
+            _ if left == right => left.clone(),
+            (Null, other) | (other, Null) => other.clone(),
+            (Decimal128(..), Float32 | Float64) | (Float32 | Float64, Decimal128(..)) => Float64,
+            (Decimal128(..), _) | (_, Decimal128(..)) => {
+                let (left, right) = (decimal_size(left)?, decimal_size(right)?);
+                let scale = left.1.max(right.1);
+                bounded_decimal((left.0 - left.1).max(right.0 - right.1) + scale, scale)
+            }
+            (Date32, time @ Timestamp(..)) | (time @ Timestamp(..), Date32) => time.clone(),
+            (Timestamp(..), Timestamp(..)) => types::timestamp(),
+            _ => match &NARROW_TO_WIDE[rank(left)?.max(rank(right)?)] {
+                Float32 if self.ansi => Float64,
+                wider => wider.clone(),
+            },
+        })
+    }
+
+    /// The type of a UNION's column, of a CASE, or of the two sides of IN.
+    pub(crate) fn wider(&self, left: &DataType, right: &DataType) -> Option<DataType> {
+        self.wider_without_text(left, right).or_else(|| match (left, right) {
+            (&STRING, other) | (other, &STRING) if self.ansi => Some(self.text_beside(other)),
+            (&STRING, other) | (other, &STRING) if types::is_number(other) || types::is_time(other) => Some(STRING),
+            _ => None,
+        })
+    }
+
+    /// What text turns into when it is compared with another type.
+    pub(crate) fn text_beside(&self, other: &DataType) -> DataType {
+        match other {
+            Decimal128(..) => Float64,
+            Float32 if self.ansi => Float64,
+            _ if self.ansi && other.is_integer() => Int64,
+            _ => other.clone(),
+        }
+    }
+
+    pub(crate) fn common_type<'a>(&self, all: impl IntoIterator<Item = &'a DataType>) -> Result<DataType> {
+        // Text goes first, since `wider` is not associative.
+        let mut all: Vec<_> = all.into_iter().collect();
+        all.sort_by_key(|data_type| self.ansi || **data_type != STRING);
+        all.into_iter().try_fold(Null, |common, next| self.wider(&common, next).ok_or_else(|| mismatch(&common, next)))
+    }
+
+    pub(crate) fn unify(&self, values: Vec<Value>) -> Result<Vec<Value>> {
+        let common = self.common_type(values.iter().map(|value| &value.data_type))?;
+        values.into_iter().map(|value| self.cast(value, &common)).collect()
+    }
+
+    pub(crate) fn cast(&self, value: Value, to: &DataType) -> Result<Value> {
+        self.cast_as(value, to, self.cast_mode())
+    }
+
+    pub(crate) fn cast_as(&self, value: Value, to: &DataType, mode: Mode) -> Result<Value> {
+        let from = &value.data_type;
+        if from == to {
+            return Ok(value);
+        }
+        if !cast::is_possible(from, to, mode) {
+            return Err(error!("weir cannot cast {} to {}", value.type_name(), types::name(to)));
+        }
+        let special = ["epoch", "now", "today", "tomorrow", "yesterday"];
+        if let Some(text) = value.as_text_literal()
+            && types::is_time(to)
+            && special.contains(&text.trim().to_lowercase().as_str())
+        {
+            return Err(unsupported(format!("'{text}' as a date")).help("use current_date() or current_timestamp()"));
+        }
+        if let (Null, Some(_)) = (from, value.expr.as_literal()) {
+            return Ok(Value::literal(ScalarValue::try_new_null(to)?));
+        }
+        // The optimizer sees through Arrow's own cast, which is right where nothing can be lost.
+        let widens_integer =
+            from.is_integer() && !to.is_decimal() && self.wider_without_text(from, to).as_ref() == Some(to);
+        Ok(if widens_integer {
+            Value::converted(value.expr, to.clone())
+        } else {
+            functions::cast(self, value, to, mode)
+        })
+    }
+
+    /// A condition.
+    pub(crate) fn truth(&self, value: Value) -> Result<Value> {
+        match value.data_type {
+            Boolean | Null => self.cast(value, &Boolean),
+            _ => Err(error!("a condition must be true or false, but this is {}", value.type_name())),
+        }
+    }
+
+    /// The value in a form whose equality and order in Arrow are those of Spark.
+    pub(crate) fn comparable(&self, value: Value) -> Result<Value> {
+        match value.data_type {
+            Float32 | Float64 => Ok(functions::normalize_float(self, value)),
+            _ if types::is_simple(&value.data_type) => Ok(value),
+            _ => Err(unsupported(format!("comparing values of type {}", value.type_name()))),
+        }
+    }
+
+    pub(crate) fn compare(&self, left: Value, operator: Operator, right: Value) -> Result<Value> {
+        let (left_type, right_type) = (operand_type(&left, &right), operand_type(&right, &left));
+        let common = match (&left_type, &right_type) {
+            (Null, Null) => Boolean,
+            (&STRING, other) | (other, &STRING) if *other != Null => self.text_beside(other),
+            _ => self.wider_without_text(&left_type, &right_type).ok_or_else(|| mismatch(&left_type, &right_type))?,
+        };
+        let side = |value| Ok::<_, weir_core::Error>(self.comparable(self.cast(value, &common)?)?.expr);
+        Ok(Value::boolean(binary_expr(side(left)?, operator, side(right)?)))
+    }
+
+    /// An argument that should be a number. Text is read as DOUBLE.
+    pub(crate) fn number(&self, value: Value) -> Result<Value> {
+        match value.data_type {
+            STRING | Null => self.cast(value, &Float64),
+            _ if types::is_number(&value.data_type) => Ok(value),
+            _ => Err(error!("a number is needed here, but this is {}", value.type_name())),
+        }
+    }
+
+    /// An argument of a function that wants the type `to`.
+    pub(crate) fn argument(&self, value: Value, to: &DataType) -> Result<Value> {
+        if !value.is_text() && !can_store(&value.data_type, to) {
+            return Err(error!("{} is needed here, but this is {}", types::name(to), value.type_name()));
+        }
+        self.cast(value, to)
+    }
+}
+
+pub fn mismatch(left: &DataType, right: &DataType) -> weir_core::Error {
+    error!("{} and {} do not go together", types::name(left), types::name(right)).help("CAST one of them")
+}

@@ -1,0 +1,81 @@
+//! The functions that a query can call. One is listed only when `tests/sql` shows that it agrees with Spark.
+
+mod aggregate;
+mod arithmetic;
+mod conditional;
+mod kernel;
+mod math;
+mod text;
+mod time;
+
+use std::ops::RangeInclusive;
+
+pub use aggregate::{Collect, Collector};
+pub use arithmetic::{Arithmetic, negate};
+pub use conditional::{case, is_in};
+pub use kernel::{cast, normalize_float};
+pub use text::{like, trim};
+use weir_core::{Result, error};
+
+use crate::Settings;
+use crate::value::Value;
+
+/// Builds a call from arguments whose number has been checked.
+#[derive(Clone, Copy)]
+pub enum Build {
+    Scalar(fn(&Settings, Vec<Value>) -> Result<Value>),
+    Aggregate(fn(&Settings, Vec<Value>, &mut dyn Collector) -> Result<Value>),
+    /// Needs an ordered window, and takes no frame.
+    Ranking(fn(&Settings, Vec<Value>, &mut dyn Collector) -> Result<Value>),
+}
+
+/// Its names with spaces between them, how many arguments it takes, and how to build a call.
+type Function = (&'static str, RangeInclusive<usize>, Build);
+
+const ANY: usize = usize::MAX;
+
+fn all() -> impl Iterator<Item = &'static Function> {
+    [aggregate::FUNCTIONS, conditional::FUNCTIONS, math::FUNCTIONS, text::FUNCTIONS, time::FUNCTIONS]
+        .into_iter()
+        .flatten()
+}
+
+pub fn find(name: &str, arguments: usize) -> Result<Build> {
+    let Some((_, counts, build)) =
+        all().find(|(names, ..)| names.split(' ').any(|known| known.eq_ignore_ascii_case(name)))
+    else {
+        return Err(
+            error!("weir has no function `{name}`").suggest(name, all().flat_map(|(names, ..)| names.split(' ')))
+        );
+    };
+    let wanted = match (*counts.start(), *counts.end()) {
+        _ if counts.contains(&arguments) => return Ok(*build),
+        (least, ANY) => format!("at least {least}"),
+        (least, most) if least == most => least.to_string(),
+        (least, most) => format!("{least} to {most}"),
+    };
+    Err(error!("`{name}` is given {arguments} arguments, but weir's takes {wanted}"))
+}
+
+pub fn call(settings: &Settings, name: &str, arguments: Vec<Value>) -> Result<Value> {
+    match find(name, arguments.len())? {
+        Build::Scalar(build) => build(settings, arguments),
+        _ => Err(error!("`{name}` is not a scalar function")),
+    }
+}
+
+/// The arguments as an array. Those that the caller left out are NULL.
+fn unpack<const N: usize>(arguments: Vec<Value>) -> [Value; N] {
+    let mut arguments = arguments.into_iter();
+    std::array::from_fn(|_| arguments.next().unwrap_or_else(Value::null))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_every_function() {
+        let manual = include_str!("../../../../docs/sql.md");
+        let names = super::all().flat_map(|(names, ..)| names.split(' '));
+        assert_eq!(names.filter(|name| !manual.contains(&format!("`{name}`"))).collect::<Vec<_>>(), [""; 0]);
+    }
+}

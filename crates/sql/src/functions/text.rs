@@ -1,0 +1,176 @@
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, AsArray, StringViewBuilder};
+use datafusion::arrow::datatypes::DataType::{self, *};
+use datafusion::arrow::datatypes::Int32Type;
+use datafusion::functions::{crypto, string, unicode};
+use datafusion::logical_expr::{Expr, Like, ScalarUDF};
+use datafusion::sql::sqlparser::ast::TrimWhereField;
+use datafusion_spark::function::{math as spark_math, string as spark};
+use weir_core::types::STRING;
+use weir_core::{Result, error};
+
+use super::Build::Scalar;
+use super::kernel::{Compute, Kernel};
+use super::{ANY, Function};
+use crate::value::Value;
+use crate::{Settings, unsupported};
+
+const MAX_PADDED_CHARS: usize = 1 << 16;
+
+pub const FUNCTIONS: &[Function] = &[
+    (
+        "concat",
+        1..=ANY,
+        Scalar(|settings, arguments| {
+            if arguments.iter().all(|argument| argument.data_type == Binary) {
+                return Err(unsupported("concat of BINARY values"));
+            }
+            library(settings, spark::concat(), arguments, &[STRING], STRING)
+        }),
+    ),
+    (
+        "concat_ws",
+        2..=ANY,
+        Scalar(|settings, arguments| library(settings, string::concat_ws(), arguments, &[STRING], STRING)),
+    ),
+    (
+        "upper ucase",
+        1..=1,
+        Scalar(|settings, arguments| library(settings, string::upper(), arguments, &[STRING], STRING)),
+    ),
+    (
+        "lower lcase",
+        1..=1,
+        Scalar(|settings, arguments| library(settings, string::lower(), arguments, &[STRING], STRING)),
+    ),
+    (
+        "length char_length character_length",
+        1..=1,
+        Scalar(|settings, arguments| {
+            let takes = text_or_bytes(&arguments[0]);
+            library(settings, spark::length(), arguments, &[takes], Int32)
+        }),
+    ),
+    (
+        "substr substring",
+        2..=3,
+        Scalar(|settings, arguments| {
+            let takes = text_or_bytes(&arguments[0]);
+            library(settings, spark::substring(), arguments, &[takes.clone(), Int32], takes)
+        }),
+    ),
+    ("trim", 1..=1, Scalar(|settings, arguments| trim(settings, TrimWhereField::Both, arguments))),
+    ("ltrim", 1..=1, Scalar(|settings, arguments| trim(settings, TrimWhereField::Leading, arguments))),
+    ("rtrim", 1..=1, Scalar(|settings, arguments| trim(settings, TrimWhereField::Trailing, arguments))),
+    (
+        "replace",
+        2..=3,
+        Scalar(|settings, mut arguments| {
+            arguments.resize(3, Value::text(""));
+            library(settings, string::replace(), arguments, &[STRING], STRING)
+        }),
+    ),
+    ("instr", 2..=2, Scalar(|settings, arguments| library(settings, unicode::strpos(), arguments, &[STRING], Int32))),
+    (
+        "lpad",
+        2..=3,
+        Scalar(|settings, arguments| pad(settings, "lpad", arguments, |_, arguments| padded(arguments, true))),
+    ),
+    (
+        "rpad",
+        2..=3,
+        Scalar(|settings, arguments| pad(settings, "rpad", arguments, |_, arguments| padded(arguments, false))),
+    ),
+    ("md5", 1..=1, Scalar(|settings, arguments| library(settings, crypto::md5(), arguments, &[Binary], STRING))),
+    (
+        "hex",
+        1..=1,
+        Scalar(|settings, arguments| {
+            let takes = if arguments[0].data_type.is_integer() { Int64 } else { Binary };
+            library(settings, spark_math::hex(), arguments, &[takes], STRING)
+        }),
+    ),
+];
+
+fn text_or_bytes(value: &Value) -> DataType {
+    if value.data_type == Binary { Binary } else { STRING }
+}
+
+/// The last of the types that a function takes stands for all further arguments.
+fn coerce(settings: &Settings, arguments: Vec<Value>, takes: &[DataType]) -> Result<Vec<Value>> {
+    let wanted = takes.iter().chain(takes.last().into_iter().cycle());
+    arguments.into_iter().zip(wanted).map(|(argument, wanted)| settings.argument(argument, wanted)).collect()
+}
+
+fn library(
+    settings: &Settings,
+    function: Arc<ScalarUDF>,
+    arguments: Vec<Value>,
+    takes: &[DataType],
+    returns: DataType,
+) -> Result<Value> {
+    let exprs = coerce(settings, arguments, takes)?.into_iter().map(|argument| argument.expr).collect();
+    Ok(Value::converted(function.call(exprs), returns))
+}
+
+/// Takes the text and, optionally, the characters to remove.
+pub fn trim(settings: &Settings, side: TrimWhereField, arguments: Vec<Value>) -> Result<Value> {
+    let function = match side {
+        TrimWhereField::Both => string::btrim(),
+        TrimWhereField::Leading => string::ltrim(),
+        TrimWhereField::Trailing => string::rtrim(),
+    };
+    library(settings, function, arguments, &[STRING], STRING)
+}
+
+fn pad(settings: &Settings, name: &str, mut arguments: Vec<Value>, compute: Compute) -> Result<Value> {
+    if arguments[0].data_type == Binary {
+        return Err(unsupported("padding a BINARY value"));
+    }
+    arguments.resize(3, Value::text(" "));
+    Ok(Kernel::call(name, settings, coerce(settings, arguments, &[STRING, Int32, STRING])?, STRING, compute))
+}
+
+fn padded(arguments: &[ArrayRef], on_left: bool) -> Result<ArrayRef> {
+    let (texts, lengths, fills) =
+        (arguments[0].as_string_view(), arguments[1].as_primitive::<Int32Type>(), arguments[2].as_string_view());
+    let mut results = StringViewBuilder::with_capacity(lengths.len());
+    let mut result = String::new();
+    for ((text, length), fill) in texts.iter().zip(lengths).zip(fills) {
+        let (Some(text), Some(length), Some(fill)) = (text, length, fill) else {
+            results.append_null();
+            continue;
+        };
+        let length = length.max(0) as usize;
+        if length > MAX_PADDED_CHARS {
+            return Err(error!("text can be padded to {MAX_PADDED_CHARS} characters, not {length}"));
+        }
+        let (kept, filling) =
+            (text.chars().take(length), fill.chars().cycle().take(length.saturating_sub(text.chars().count())));
+        result.clear();
+        if on_left {
+            result.extend(filling.chain(kept))
+        } else {
+            result.extend(kept.chain(filling))
+        }
+        results.append_value(&result);
+    }
+    Ok(Arc::new(results.finish()))
+}
+
+pub fn like(settings: &Settings, text: Value, pattern: Value, ignore_case: bool) -> Result<Value> {
+    let mut chars = pattern.as_text_literal().unwrap_or_default().chars();
+    while chars.any(|c| c == '\\') {
+        if !matches!(chars.next(), Some('%' | '_' | '\\')) {
+            return Err(error!("in a LIKE pattern, a backslash must come before %, _ or another backslash"));
+        }
+    }
+    let side = |value| {
+        let text = settings.argument(value, &STRING)?;
+        Ok::<_, weir_core::Error>(Box::new(
+            if ignore_case { super::call(settings, "lower", vec![text])? } else { text }.expr,
+        ))
+    };
+    Ok(Value::boolean(Expr::Like(Like::new(false, side(text)?, side(pattern)?, None, false))))
+}

@@ -1,0 +1,26 @@
+//! Script text to DataFusion plans with Spark's meaning.
+//!
+//! `syntax` turns a script into statements. `bind` resolves a query's names and builds its plan, asking `coercion` and
+//! `functions` for every type and operation. Whatever they do not know is refused, so DataFusion's own SQL rules, which
+//! often differ from Spark's, never decide an answer.
+
+mod bind;
+mod coercion;
+mod functions;
+mod lost_values;
+mod settings;
+mod syntax;
+mod value;
+
+pub use bind::{BoundQuery, Catalog, Home, Relation, View, bind};
+pub use coercion::can_store;
+pub use lost_values::LostValues;
+pub use settings::Settings;
+pub use syntax::{Action, Insert, MAX_SCRIPT_BYTES, Name, Script, Statement, Variables, is_complete, parse};
+
+use weir_core::{Error, error};
+
+/// For what Spark can do and weir cannot yet do right.
+fn unsupported(what: impl std::fmt::Display) -> Error {
+    error!("{what} is not supported yet")
+}

@@ -1,0 +1,12 @@
+//! From a script's bytes to its statements.
+
+mod data_type;
+mod dialect;
+mod script;
+mod statement;
+mod tokens;
+
+pub use data_type::data_type;
+pub use script::{MAX_SCRIPT_BYTES, Script, Variables};
+pub use statement::{Action, Insert, Name, Statement, parse};
+pub use tokens::is_complete;

@@ -1,0 +1,93 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand};
+use weir_engine::Overrides;
+
+use crate::terminal::{LineageFormat, RowFormat};
+
+#[derive(Parser)]
+#[command(name = "weir", version, about)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub project: Project,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a script once
+    Run {
+        /// A path, an hdfs:// or s3:// URL, or a name under `scripts` of weir.toml
+        script: String,
+        /// Write nothing; say what a run would do
+        #[arg(long)]
+        dry_run: bool,
+        /// How the script's queries print their rows
+        #[arg(long, value_enum, default_value_t)]
+        format: RowFormat,
+    },
+    /// Run SQL from -e or from standard input, or open a shell
+    Sql {
+        /// The statements to run
+        #[arg(short = 'e', value_name = "TEXT", allow_hyphen_values = true)]
+        text: Option<String>,
+        #[arg(long, value_enum, default_value_t)]
+        format: RowFormat,
+    },
+    /// Plan a script against the real tables, write nothing, and say what a run would do
+    Check { script: String },
+    /// Show a script's targets, sources and queries, and where each column comes from
+    Lineage {
+        script: String,
+        #[arg(long, value_enum, default_value_t)]
+        format: LineageFormat,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Project {
+    /// Use this file, and not the nearest weir.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Add or replace a connection; the one named `default` holds bare table names
+    #[arg(long, global = true, value_name = "NAME=URL")]
+    connect: Vec<String>,
+    /// Give ${NAME} a value
+    #[arg(long = "var", global = true, value_name = "NAME=VALUE")]
+    variables: Vec<String>,
+    /// The job's time zone [default: weir.toml's, or this machine's]
+    #[arg(long, global = true, value_name = "ZONE", allow_hyphen_values = true)]
+    timezone: Option<String>,
+    /// Memory for joins, sorts and groups, such as 2GiB [default: three quarters of the machine's]
+    #[arg(long, global = true, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// Where weir keeps its state, such as the shell's history [default: .weir]
+    #[arg(long, global = true, value_name = "DIR")]
+    state: Option<PathBuf>,
+}
+
+impl Project {
+    pub fn variables(&self) -> weir_core::Result<weir_sql::Variables> {
+        pairs(&self.variables, "--var NAME=VALUE")
+    }
+
+    pub fn overrides(self) -> weir_core::Result<Overrides> {
+        let (connections, memory) =
+            (pairs(&self.connect, "--connect NAME=URL")?, self.memory.map(|size| size.as_u64()));
+        Ok(Overrides { file: self.config, connections, timezone: self.timezone, memory, state: self.state })
+    }
+}
+
+/// Not left to clap, whose error would repeat a URL with its password.
+fn pairs<All: FromIterator<(String, String)>>(given: &[String], usage: &str) -> weir_core::Result<All> {
+    let split = |pair: &String| match pair.split_once('=') {
+        Some((name, value)) if !name.is_empty() && !name.contains('/') => Ok((name.to_owned(), value.to_owned())),
+        _ => Err(weir_core::error!("an option lacks its name").help(format!("write {usage}"))),
+    };
+    given.iter().map(split).collect()
+}

@@ -1,0 +1,58 @@
+//! What each command does.
+
+use std::io::{IsTerminal, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use weir_core::{Result, error};
+use weir_engine::{Config, Connections, load_script};
+use weir_sql::{MAX_SCRIPT_BYTES, Script, parse};
+
+use crate::arguments::{Arguments, Command};
+use crate::runner::Runner;
+use crate::shell;
+use crate::terminal::{self, Status};
+
+pub async fn run(Arguments { command, project }: Arguments) -> Result<()> {
+    let location = match &command {
+        Command::Run { script, .. } | Command::Check { script } | Command::Lineage { script, .. } => {
+            Some(script.as_str())
+        }
+        Command::Sql { .. } => None,
+    };
+    let variables = project.variables()?;
+    let config = Config::load(project.overrides()?, location.map(Path::new))?;
+    let status = Status::new();
+    let connections = Connections::new(config, weir_connectors::all(), status.notifier());
+    let mut runner = Runner::new(connections.clone(), Arc::new(status));
+
+    let script = match (&command, location) {
+        (_, Some(location)) => load_script(&connections, location, &variables).await?,
+        (Command::Sql { text: Some(text), .. }, _) => Script::new("-e", text.as_bytes(), &variables)?,
+        (Command::Sql { format, .. }, _) if std::io::stdin().is_terminal() => {
+            return shell::run(runner, &connections.config.state, &variables, *format).await;
+        }
+        _ => {
+            let mut bytes = Vec::new();
+            std::io::stdin()
+                .take(MAX_SCRIPT_BYTES + 1)
+                .read_to_end(&mut bytes)
+                .map_err(|error| error!("standard input: {error}"))?;
+            Script::new("stdin", &bytes, &variables)?
+        }
+    };
+    let statements = parse(&script)?;
+    if let Some(location) = location.filter(|_| statements.is_empty()) {
+        return Err(error!("{location} holds no statement"));
+    }
+    match command {
+        Command::Run { dry_run: false, format, .. } | Command::Sql { format, .. } => {
+            runner.run(&statements, format).await
+        }
+        Command::Run { dry_run: true, .. } | Command::Check { .. } => {
+            terminal::print_previews(&statements, &runner.rehearse(&statements).await?);
+            Ok(())
+        }
+        Command::Lineage { format, .. } => terminal::print_lineage(&runner.rehearse(&statements).await?, format),
+    }
+}

@@ -1,0 +1,35 @@
+mod arguments;
+mod commands;
+mod runner;
+mod shell;
+mod terminal;
+
+use clap::Parser;
+use weir_core::{Result, error};
+
+use crate::arguments::Arguments;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Planning recurses as deep as a query may nest. Only the pages in use take memory.
+const STACK_BYTES: usize = 512 << 20;
+
+fn main() {
+    let arguments = Arguments::parse();
+    let outcome = run(arguments);
+    if let Err(error) = &outcome {
+        terminal::print_error(error);
+    }
+    std::process::exit(outcome.is_err().into());
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build();
+    let runtime = runtime.map_err(|error| error!("cannot start: {error}"))?;
+    let handle = runtime.handle().clone();
+    let outcome = runtime.block_on(runtime.spawn_blocking(move || handle.block_on(commands::run(arguments))));
+    // A scan that a LIMIT or an error cut short is not worth waiting for.
+    runtime.shutdown_background();
+    outcome?
+}

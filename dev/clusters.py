@@ -1,0 +1,163 @@
+"""What each test cluster is made of. Everything listens on loopback."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from programs import ROOT, call, compile_java, conda, jars, java
+
+Settings = Mapping[str, str | int]
+
+
+@dataclass
+class Process:
+    command: list[str]
+    port: int
+    # Java servers open their port before they can work, and then log this.
+    ready: str = ""
+
+
+@dataclass
+class Cluster:
+    processes: dict[str, Process]
+    # The system's own client, which tests use to set up data and to read back what weir wrote.
+    client: list[str] = field(default_factory=list)
+    first_start: Callable[[], None] = lambda: None
+
+
+# Test servers live for minutes on few cores, where the optimizing compiler costs more than it gains.
+SMALL_JVM = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+HBASE = "org.apache.hadoop.hbase"
+MASTER_READY = "Master has completed initialization"
+
+
+def write_site(file: Path, settings: Settings) -> None:
+    lines = [f"<property><name>{name}</name><value>{value}</value></property>" for name, value in settings.items()]
+    file.write_text("\n".join(["<configuration>", *lines, "</configuration>"]))
+    (file.parent / "log4j.properties").write_text(
+        "log4j.rootLogger=INFO,log\n"
+        "log4j.appender.log=org.apache.log4j.ConsoleAppender\n"
+        "log4j.appender.log.target=System.err\n"
+        "log4j.appender.log.layout=org.apache.log4j.PatternLayout\n"
+        "log4j.appender.log.layout.ConversionPattern=%d %p %c{1} %m%n\n"
+    )
+
+
+def hbase_settings(home: Path, zookeeper_port: int) -> Settings:
+    settings: dict[str, str | int] = {
+        "hbase.rootdir": f"file://{home}/root",
+        "hbase.tmp.dir": f"{home}/tmp",
+        "hbase.unsafe.stream.capability.enforce": "false",
+        "hbase.zookeeper.quorum": "127.0.0.1",
+        "hbase.zookeeper.property.clientPort": zookeeper_port,
+        "hbase.zookeeper.property.clientPortAddress": "127.0.0.1",
+        "hbase.master.port": zookeeper_port + 1,
+        "hbase.master.wait.on.regionservers.interval": 200,
+    }
+    for role in ("master", "regionserver"):
+        settings |= {
+            f"hbase.{role}.ipc.address": "127.0.0.1",
+            f"hbase.{role}.hostname": "localhost",
+            f"hbase.{role}.info.port": -1,
+        }
+    return settings
+
+
+def hbase(home: Path, port: int, old: bool) -> Cluster:
+    """ZooKeeper, a master and two region servers, so that regions can move and a server can die."""
+    for_tests: Settings = {
+        "hbase.cluster.distributed": "true",
+        "hbase.master.wait.on.regionservers.mintostart": 2,
+        # The default local file system buffers the write-ahead log, so a killed server would lose answered writes.
+        "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+        "hbase.wal.provider": "filesystem",
+        "zookeeper.session.timeout": 20_000,
+        "hbase.client.scanner.timeout.period": 4_000,
+        "hbase.server.thread.wakefrequency": 500,
+        "hbase.regionserver.msginterval": 500,
+    }
+    write_site(home / "hbase-site.xml", {**hbase_settings(home, port), **for_tests})
+    (home / "zoo.cfg").write_text(
+        f"dataDir={home}/zookeeper\nclientPort={port}\nclientPortAddress=127.0.0.1\n"
+        "tickTime=1000\nforceSync=no\nadmin.enableServer=false\n"
+    )
+    libraries = jars("hbase1" if old else "hbase")
+
+    def start(*words: str) -> list[str]:
+        return java([home, *libraries], *SMALL_JVM, *words, old=old)
+
+    def region_server(own_port: int) -> Process:
+        command = start(f"{HBASE}.regionserver.HRegionServer", f"-Dhbase.regionserver.port={own_port}", "start")
+        return Process(command, own_port, "Serving as")
+
+    return Cluster(
+        {
+            "zookeeper": Process(start("org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg"), port),
+            "master": Process(start(f"{HBASE}.master.HMaster", "start"), port + 1, MASTER_READY),
+            "region1": region_server(port + 2),
+            "region2": region_server(port + 3),
+        },
+        client=start("HBaseClient"),
+        first_start=lambda: compile_java(ROOT / "dev/java/HBaseClient.java", libraries, home),
+    )
+
+
+def hbase_standalone(home: Path, port: int) -> Cluster:
+    """HBase 2 in one JVM, with its default settings, for the benchmark."""
+    fixed_ports: Settings = {"hbase.localcluster.assign.random.ports": "false", "hbase.regionserver.port": port + 2}
+    write_site(home / "hbase-site.xml", {**hbase_settings(home, port), **fixed_ports})
+    command = java([home, *jars("hbase")], "-Xmx4g", f"{HBASE}.master.HMaster", "start")
+    return Cluster({"master": Process(command, port, MASTER_READY)})
+
+
+def hdfs(home: Path, port: int) -> Cluster:
+    listeners = ("namenode.http-address", "datanode.address", "datanode.ipc.address", "datanode.http.address")
+    write_site(home / "core-site.xml", {"fs.defaultFS": f"hdfs://127.0.0.1:{port}", "hadoop.tmp.dir": f"{home}/root"})
+    write_site(
+        home / "hdfs-site.xml",
+        {
+            "dfs.replication": 1,
+            "dfs.namenode.safemode.extension": 0,
+            "dfs.datanode.hostname": "localhost",
+            **{f"dfs.{name}": f"127.0.0.1:{port + offset}" for offset, name in enumerate(listeners, 1)},
+        },
+    )
+    # Both nodes insist on folders for their web pages, which the jars leave out.
+    for pages in ("hdfs", "datanode", "static"):
+        (home / "webapps" / pages).mkdir(parents=True, exist_ok=True)
+
+    def start(main: str) -> list[str]:
+        return java([home, *jars("hdfs")], *SMALL_JVM, f"org.apache.hadoop.{main}")
+
+    name_node = start("hdfs.server.namenode.NameNode")
+    return Cluster(
+        {
+            "namenode": Process(name_node, port),
+            "datanode": Process(start("hdfs.server.datanode.DataNode"), port + 2, "Successfully sent block report"),
+        },
+        client=start("fs.FsShell"),
+        first_start=lambda: call("sh", "-c", '"$@" -format -nonInteractive 2>"$0"', home / "format.log", *name_node),
+    )
+
+
+def s3(home: Path, port: int) -> Cluster:
+    """SeaweedFS. Each of its parts also listens on its port plus 10000."""
+    weed = str(conda("seaweedfs", "seaweedfs") / "weed")
+    ports = [f"-{part}.port={port + offset}" for offset, part in enumerate(("s3", "master", "volume", "filer"))]
+    flags = "-s3 -ip=127.0.0.1 -s3.port.iceberg=0 -master.telemetry=false -master.volumeSizeLimitMB=256 -volume.max=64"
+    keys = ["env", "AWS_ACCESS_KEY_ID=weir", "AWS_SECRET_ACCESS_KEY=weir-secret"]
+    return Cluster(
+        {"weed": Process([*keys, weed, "server", f"-dir={home}", *flags.split(), *ports], port)},
+        client=[weed, "shell", f"-master=127.0.0.1:{port + 1}"],
+    )
+
+
+BENCHMARK_PORT = 22201
+
+CLUSTERS: dict[str, Callable[[Path], Cluster]] = {
+    "hbase2": lambda home: hbase(home, 22181, old=False),
+    "hbase1": lambda home: hbase(home, 22191, old=True),
+    "hdfs": lambda home: hdfs(home, 22020),
+    "s3": lambda home: s3(home, 19333),
+    "benchmark": lambda home: hbase_standalone(home, BENCHMARK_PORT),
+}
