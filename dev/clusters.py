@@ -98,7 +98,7 @@ def hbase(home: Path, port: int, old: bool) -> Cluster:
             "region2": region_server(port + 3),
         },
         client=start("HBaseClient"),
-        first_start=lambda: compile_java(ROOT / "dev/java/HBaseClient.java", libraries, home),
+        first_start=lambda: compile_java(ROOT / "dev/java/HBaseClient.java", libraries, home, release=8),
     )
 
 

@@ -12,7 +12,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weir/s
 
 ARTIFACTS = {
     "hbase": ["org.apache.hbase:hbase-server:2.6.4-hadoop3"],
-    "hbase1": ["org.apache.hbase:hbase-server:1.4.13"],
+    "hbase1": ["org.apache.hbase:hbase-server:1.4.13", "org.codehaus.jackson:jackson-mapper-asl:1.9.13"],
     "hbase-mapreduce": ["org.apache.hbase:hbase-mapreduce:2.6.4"],
     "hdfs": [f"org.apache.hadoop:hadoop-{part}:3.3.6" for part in ("hdfs", "hdfs-client", "common")],
 }
@@ -102,8 +102,8 @@ def java(entries: list[Path], *words: str, old: bool = False) -> list[str]:
     return [*program, "-Djava.net.preferIPv4Stack=true", "-cp", class_path(*entries), *words]
 
 
-def compile_java(source: Path, libraries: list[Path], out: Path) -> None:
+def compile_java(source: Path, libraries: list[Path], out: Path, release: int = 17) -> None:
     use_jdk()
     out.mkdir(parents=True, exist_ok=True)
-    flags = "--release 8 -proc:none -nowarn -encoding UTF-8".split()
+    flags = f"--release {release} -proc:none -nowarn -encoding UTF-8".split()
     call("javac", *flags, "-cp", class_path(out, *libraries), "-d", out, source)

@@ -50,10 +50,11 @@ def up(name: str) -> None:
     cluster = describe(name)
     if not any(home(name).glob("*.pid")):
         cluster.first_start()
+    started = {}
     for label, process in cluster.processes.items():
         if running_pid(name, label) is None:
             with open(home(name) / f"{label}.log", "wb") as log:
-                started = subprocess.Popen(
+                started[label] = subprocess.Popen(
                     process.command,
                     cwd=home(name),
                     stdin=subprocess.DEVNULL,
@@ -61,12 +62,12 @@ def up(name: str) -> None:
                     stderr=log,
                     start_new_session=True,
                 )
-            (home(name) / f"{label}.pid").write_text(str(started.pid))
+            (home(name) / f"{label}.pid").write_text(str(started[label].pid))
     deadline = time.monotonic() + START_SECONDS
     for label, process in cluster.processes.items():
         log_file = home(name) / f"{label}.log"
         while not works(process, log_file):
-            if running_pid(name, label) is None or time.monotonic() > deadline:
+            if label in started and started[label].poll() is not None or time.monotonic() > deadline:
                 sys.exit(f"{name} {label} did not start: see {log_file}")
             time.sleep(0.2)
 

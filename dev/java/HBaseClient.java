@@ -38,16 +38,30 @@ public class HBaseClient {
   static void answer(String verb, TableName table, List<String> words) throws Exception {
     switch (verb) {
       case "create": create(table, words.get(0).split(","), words.subList(1, words.size())); break;
-      case "drop": drop(table); break;
       case "disable": admin.disableTable(table); break;
       case "exists": out.println(admin.tableExists(table)); break;
       case "put": put(table, words); break;
       case "scan": scan(table); break;
+      case "has": out.println(hbase.getTable(table).exists(new Get(Bytes.toBytesBinary(words.get(0))))); break;
+      case "bytes": out.println(Bytes.toStringBinary(bytes(words.get(0), words.get(1)))); break;
+      case "hash": out.println(Arrays.hashCode(Bytes.toBytesBinary(words.get(0)))); break;
       case "flush": admin.flush(table); break;
       case "split": split(table, Bytes.toBytesBinary(words.get(0))); break;
       case "move": move(table, Integer.parseInt(words.get(0))); break;
       case "regions": for (HRegionLocation region : regions(table)) out.println(region.getPort()); break;
       default: throw new IllegalArgumentException(verb);
+    }
+  }
+
+  static byte[] bytes(String type, String value) {
+    switch (type) {
+      case "boolean": return Bytes.toBytes(Boolean.parseBoolean(value));
+      case "short": return Bytes.toBytes(Short.parseShort(value));
+      case "int": return Bytes.toBytes(Integer.parseInt(value));
+      case "long": return Bytes.toBytes(Long.parseLong(value));
+      case "float": return Bytes.toBytes(Float.parseFloat(value));
+      case "double": return Bytes.toBytes(Double.parseDouble(value));
+      default: return Bytes.toBytes(new java.math.BigDecimal(value));
     }
   }
 

@@ -44,7 +44,11 @@ impl Client {
 
     /// Creates a table of one region, with the server's defaults for each family.
     pub async fn create_table(&self, table: &TableName, families: &[Vec<u8>]) -> Result<()> {
-        let families = families.iter().map(|name| wire::FamilySchema { name: name.clone() }).collect();
+        // The defaults that 1.x expects the client to state.
+        let attributes = [("VERSIONS", "1"), ("BLOOMFILTER", "ROW"), ("BLOCKSIZE", "65536")]
+            .map(|(name, value)| wire::Attribute { name: name.into(), value: value.into() });
+        let family = |name: &Vec<u8>| wire::FamilySchema { name: name.clone(), attributes: attributes.to_vec() };
+        let families = families.iter().map(family).collect();
         let schema = wire::TableSchema { name: table.to_wire(), families };
         let request = wire::CreateTableRequest { schema, nonce_group: nonce(), nonce: nonce() };
         self.run_procedure("CreateTable", &request).await

@@ -10,13 +10,16 @@ use prost::Message;
 use crate::connection::{Connection, Service, lock};
 use crate::regions::RegionCache;
 use crate::retry::Retry;
-use crate::{Result, wire, zookeeper};
+use crate::{Error, Result, wire, zookeeper};
 
 /// A cluster that does not work at the start is more likely misnamed than restarting.
 const PATIENCE_AT_START: Duration = Duration::from_secs(2);
 const CALL_TIMEOUT_AT_START: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Debug)]
+/// Hears of each failure that will be retried, with how long its step has been failing.
+pub type OnRetry = Arc<dyn Fn(&Error, Duration) + Send + Sync>;
+
+#[derive(Clone)]
 pub struct Config {
     /// ZooKeeper's members, as `host:port,host:port`.
     pub quorum: String,
@@ -25,6 +28,7 @@ pub struct Config {
     /// How long one step of work may keep failing. The default outlasts the recovery of a crashed server.
     pub patience: Duration,
     pub call_timeout: Duration,
+    pub on_retry: OnRetry,
 }
 
 impl Config {
@@ -35,6 +39,7 @@ impl Config {
             user: std::env::var("HADOOP_USER_NAME").unwrap_or_else(|_| whoami::username()),
             patience: Duration::from_secs(300),
             call_timeout: Duration::from_secs(60),
+            on_retry: Arc::new(|_, _| {}),
         }
     }
 }
@@ -77,8 +82,8 @@ impl Client {
         &self.shared.cluster_id
     }
 
-    pub(crate) fn retry(&self) -> Retry {
-        Retry::new(self.config.patience)
+    pub(crate) fn retry(&self) -> Retry<'_> {
+        Retry::new(&self.config)
     }
 
     /// One attempt at one call.

@@ -19,7 +19,7 @@ mod writer;
 mod zookeeper;
 
 pub use cells::{Cell, Rows, printable};
-pub use client::{Client, Config};
+pub use client::{Client, Config, OnRetry};
 pub use error::{Error, Result};
 pub use filter::{Comparison, Filter};
 pub use regions::{KeyRange, Region};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::{Config, Error, Result};
 
 /// Marked do-not-retry, which holds for the scanner that met them but not for a new one.
 const ENDS_A_SCANNER: [&str; 4] =
@@ -36,15 +36,15 @@ pub fn passes(error: &Error) -> bool {
 }
 
 /// Paces the attempts at one step of work.
-pub struct Retry {
-    patience: Duration,
+pub struct Retry<'a> {
+    config: &'a Config,
     first_failure: Option<Instant>,
     pause: Duration,
 }
 
-impl Retry {
-    pub fn new(patience: Duration) -> Self {
-        Self { patience, first_failure: None, pause: FIRST_PAUSE }
+impl<'a> Retry<'a> {
+    pub fn new(config: &'a Config) -> Self {
+        Self { config, first_failure: None, pause: FIRST_PAUSE }
     }
 
     /// Returns when it is time for another attempt, or gives the error back if there should be none.
@@ -53,9 +53,10 @@ impl Retry {
             return Err(error);
         }
         let waited = self.first_failure.get_or_insert_with(Instant::now).elapsed();
-        if waited >= self.patience {
+        if waited >= self.config.patience {
             return Err(Error::GaveUp { cause: Box::new(error), waited });
         }
+        (self.config.on_retry)(&error, waited);
         tokio::time::sleep(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         self.pause = LONGEST_PAUSE.min(self.pause * 2);
         Ok(())

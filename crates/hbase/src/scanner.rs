@@ -38,6 +38,18 @@ pub struct Scan {
     pub cache_blocks: bool,
 }
 
+impl Scan {
+    /// Gives one cell of each row, without its value.
+    pub fn row_keys() -> Self {
+        Self { filter: Some(Filter::All(vec![Filter::FirstCell, Filter::KeyOnly])), ..Self::default() }
+    }
+
+    /// Gives every cell in the range, without its value.
+    pub fn cell_names(range: KeyRange) -> Self {
+        Self { range, filter: Some(Filter::KeyOnly), ..Self::default() }
+    }
+}
+
 pub struct Scanner {
     client: Client,
     table: TableName,
@@ -55,7 +67,8 @@ impl Client {
 impl Scanner {
     /// The next rows, never none, or `None` at the end.
     pub async fn next(&mut self) -> Result<Option<Rows>> {
-        let mut retry = self.client.retry();
+        let client = self.client.clone();
+        let mut retry = client.retry();
         while !self.finished && self.scan.limit != Some(0) && self.scan.range.contains(&self.scan.range.start) {
             match self.advance().await {
                 Ok(rows) if rows.is_empty() => {}

@@ -138,7 +138,8 @@ messages! {
 
 // The master.
 messages! {
-    FamilySchema { 1 required bytes name: Vec<u8> }
+    Attribute { 1 required bytes name: Vec<u8>, 2 required bytes value: Vec<u8> }
+    FamilySchema { 1 required bytes name: Vec<u8>, 2 repeated message attributes: Vec<Attribute> }
     TableSchema { 1 required message name: TableName, 3 repeated message families: Vec<FamilySchema> }
     TableNames { 1 repeated message names: Vec<TableName> }
     TableSchemas { 1 repeated message schemas: Vec<TableSchema> }

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use weir_core::{Declaration, Result, Zone, error, names};
-use weir_hbase::{Column, TableName, printable};
+use weir_hbase::{Client, Column, KeyRange, Scan, TableName, printable};
 
 use super::codec::Encoding;
+use super::failed;
 use super::key::KeyLayout;
 use super::mapping::{KEY_COLUMN, Mapped, Mapping, USUAL_FAMILY};
 
@@ -74,6 +75,22 @@ pub fn mapping(
         return Err(error!("key.separator cannot be empty, and salt.buckets is a number from 1 to 256"));
     }
     Ok(Mapping { table: table.clone(), columns, key, zone })
+}
+
+/// A key range reads only the declared buckets, so rows in others would be missed.
+pub async fn check_buckets(client: &Client, mapping: &Mapping) -> Result<()> {
+    let Some(first_unused) = mapping.key.salt_buckets.and_then(|buckets| u8::try_from(buckets).ok()) else {
+        return Ok(());
+    };
+    let beyond =
+        Scan { range: KeyRange { start: vec![first_unused], end: Vec::new() }, limit: Some(1), ..Scan::row_keys() };
+    match client.scan(&mapping.table, beyond).next().await.map_err(failed)? {
+        Some(rows) => Err(mapping.in_row(
+            rows.key(0),
+            error!("this key starts with no declared bucket").help("check the option salt.buckets"),
+        )),
+        None => Ok(()),
+    }
 }
 
 pub fn check_family(cell: &Column, table: &TableName, families: Option<&[Vec<u8>]>) -> Result<()> {

@@ -6,7 +6,7 @@ use datafusion::arrow::datatypes::{DataType, Field};
 use futures::{StreamExt, TryStreamExt};
 use weir_core::types::STRING;
 use weir_core::{Result, Zone, error, names};
-use weir_hbase::{Client, Column, Filter, KeyRange, Scan, TableName, printable};
+use weir_hbase::{Client, Column, KeyRange, Scan, TableName, printable};
 
 use super::failed;
 use super::key::KeyLayout;
@@ -112,7 +112,7 @@ async fn look(client: &Client, table: &TableName, limit: Option<usize>) -> Resul
 }
 
 async fn look_in(client: &Client, table: &TableName, range: KeyRange, limit: Option<usize>) -> Result<Seen> {
-    let mut scanner = client.scan(table, Scan { range, filter: Some(Filter::KeyOnly), limit, ..Scan::default() });
+    let mut scanner = client.scan(table, Scan { limit, ..Scan::cell_names(range) });
     let mut seen = Seen::default();
     // The cells of the latest rows by position: most rows repeat them, which spares the look-up.
     let mut recent: Vec<Column> = Vec::new();

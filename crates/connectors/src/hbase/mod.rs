@@ -11,15 +11,15 @@ mod target;
 mod write;
 
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
 use weir_core::{
     Address, Connection, Connector, Error, Notify, Offer, Result, Table, TableRequest, Target, error, names,
 };
-use weir_hbase::{Client, Config, TableName};
+use weir_hbase::{Client, Config, OnRetry, TableName};
 
 use self::discover::Discovered;
 use self::read::HBaseTable;
@@ -32,7 +32,7 @@ impl Connector for HBase {
         &["hbase"]
     }
 
-    async fn connect(&self, mut address: Address, _: Notify) -> Result<Arc<dyn Connection>> {
+    async fn connect(&self, mut address: Address, notify: Notify) -> Result<Arc<dyn Connection>> {
         let rest = address.url.trim_start_matches("hbase://");
         let (hosts, parent) = rest.split_once('/').unwrap_or((rest, ""));
         if hosts.contains('@') {
@@ -50,9 +50,26 @@ impl Connector for HBase {
             config.patience = Duration::from_secs(seconds.into());
         }
         address.options.refuse_rest()?;
+        config.on_retry = report_long_waits(notify, config.patience);
         let client = Client::connect(config).await.map_err(failed)?;
         Ok(Arc::new(HBaseConnection(Arc::new(Cluster { client, sizes: OnceCell::new() }))))
     }
+}
+
+/// Many calls wait for one server, and the user needs to hear of it once.
+fn report_long_waits(notify: Notify, patience: Duration) -> OnRetry {
+    const LONG: Duration = Duration::from_secs(5);
+    const QUIET: Duration = Duration::from_secs(30);
+    let last_report = Mutex::new(None::<Instant>);
+    Arc::new(move |error, waited| {
+        if let Ok(mut last) = last_report.lock()
+            && waited >= LONG
+            && last.is_none_or(|last| last.elapsed() >= QUIET)
+        {
+            *last = Some(Instant::now());
+            notify(format!("HBase: {error}; trying again for up to {} s", patience.saturating_sub(waited).as_secs()));
+        }
+    })
 }
 
 fn failed(error: weir_hbase::Error) -> Error {
@@ -150,10 +167,11 @@ impl Connection for HBaseConnection {
     async fn table(&self, request: &TableRequest) -> Result<Option<Arc<dyn Table>>> {
         let Located { name, families: Some(families) } = self.locate(request).await? else { return Ok(None) };
         let table = match &request.declaration {
-            Some(declaration) => HBaseTable::declared(
-                self.0.clone(),
-                declared::mapping(declaration, &name, Some(&families), request.zone)?,
-            ),
+            Some(declaration) => {
+                let mapping = declared::mapping(declaration, &name, Some(&families), request.zone)?;
+                declared::check_buckets(&self.0.client, &mapping).await?;
+                HBaseTable::declared(self.0.clone(), mapping)
+            }
             None => HBaseTable::discovered(self.0.clone(), Discovered::sample(&self.0.client, name, families).await?),
         };
         Ok(Some(Arc::new(table)))

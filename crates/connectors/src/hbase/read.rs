@@ -49,7 +49,7 @@ impl HBaseTable {
             return Scan { columns: cells, filter: condition.filter(from_cells), ..Scan::default() };
         }
         let filter = match cells.len() {
-            0 => Some(Filter::All(vec![Filter::FirstCell, Filter::KeyOnly])),
+            0 => return Scan::row_keys(),
             _ if wants_all => None,
             _ => Some(Filter::Any(vec![
                 Filter::FirstCell,

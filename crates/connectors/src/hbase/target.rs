@@ -6,7 +6,7 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema};
 use weir_core::types::STRING;
 use weir_core::{Offer, Result, TableRequest, Target, error, names};
-use weir_hbase::{Client, Column, Filter, Scan};
+use weir_hbase::{Client, Column, Scan};
 
 use super::discover::Discovered;
 use super::key::KeyLayout;
@@ -133,8 +133,8 @@ async fn check_salt(client: &Client, mapping: &Mapping) -> Result<()> {
     if mapping.key.salt_buckets.is_none() {
         return Ok(());
     }
-    let filter = Some(Filter::All(vec![Filter::FirstCell, Filter::KeyOnly]));
-    let mut scanner = client.scan(&mapping.table, Scan { filter, limit: Some(100), ..Scan::default() });
+
+    let mut scanner = client.scan(&mapping.table, Scan { limit: Some(100), ..Scan::row_keys() });
     while let Some(rows) = scanner.next().await.map_err(failed)? {
         if let Some((key, _)) = rows.iter().find(|(key, _)| mapping.key.salt(&key[1..]) != Some(key[0])) {
             let error =

@@ -8,7 +8,7 @@ use futures::{StreamExt, TryStreamExt};
 use tokio::sync::Mutex;
 use weir_core::cast::Printer;
 use weir_core::{Batches, Result, Sink, WriteMode, error};
-use weir_hbase::{Cell, Client, Column, Filter, KeyRange, Mutations, Scan};
+use weir_hbase::{Cell, Client, Column, KeyRange, Mutations, Scan};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::failed;
@@ -43,7 +43,7 @@ impl HBaseSink {
 
     /// A row whose every written cell is NULL lives on only if it has others.
     async fn check_row_survives(&self, key: &[u8]) -> Result<()> {
-        let scan = Scan { range: KeyRange::only(key), filter: Some(Filter::KeyOnly), ..Scan::default() };
+        let scan = Scan::cell_names(KeyRange::only(key));
         let row = self.client.scan(&self.mapping.table, scan).next().await.map_err(failed)?.unwrap_or_default();
         if self.mode == WriteMode::Into && row.iter().any(|(_, mut cells)| cells.any(|cell| !self.writes(&cell))) {
             return Ok(());
@@ -55,7 +55,7 @@ impl HBaseSink {
 
     async fn remove_stale(&self, range: KeyRange, written: &HashSet<u128>) -> weir_hbase::Result<()> {
         let table = &self.mapping.table;
-        let mut scanner = self.client.scan(table, Scan { range, filter: Some(Filter::KeyOnly), ..Scan::default() });
+        let mut scanner = self.client.scan(table, Scan::cell_names(range));
         let mut writer = self.client.writer(table);
         while let Some(rows) = scanner.next().await? {
             for (key, cells) in rows.iter().map(|(key, cells)| (key, cells.collect::<Vec<_>>())) {

@@ -74,6 +74,12 @@ fn float<T: FromStr>(text: &str) -> Option<T> {
 }
 
 pub fn decimal(text: &str, precision: u8, scale: i8) -> Option<i128> {
+    // Unlike Spark's other parsers, `BigDecimal`'s takes full-width digits.
+    if !text.is_ascii() {
+        let narrow =
+            |c: char| if c.is_ascii() { Some(c) } else { char::from_digit((c as u32).checked_sub('０' as u32)?, 10) };
+        return decimal(&text.chars().map(narrow).collect::<Option<String>>()?, precision, scale);
+    }
     let (mantissa, exponent) = match text.split_once(['e', 'E']) {
         Some((mantissa, exponent)) => (mantissa, exponent.parse::<i32>().ok()?),
         None => (text, 0),

@@ -1,16 +1,13 @@
 //! Expressions, other than function calls.
 
-use std::sync::Arc;
-
-use datafusion::functions_aggregate::expr_fn::count;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator, binary_expr, expr_fn, lit};
+use datafusion::logical_expr::{Expr, Operator, binary_expr, lit};
 use datafusion::sql::sqlparser::ast::{
     self, BinaryOperator, CastKind, CeilFloorKind, DateTimeField, Expr as Written, TrimWhereField, UnaryOperator,
 };
 use weir_core::cast::Mode;
 use weir_core::{Result, error, types};
 
-use super::scope::{Rows, Scope};
+use super::scope::Scope;
 use super::{Binder, literal};
 use crate::functions::{self, Arithmetic};
 use crate::syntax::data_type;
@@ -33,17 +30,6 @@ impl Binder<'_> {
     pub(super) fn condition(&mut self, scope: &mut Scope, written: &Written) -> Result<Expr> {
         let value = self.expr(scope, written)?;
         self.settings.truth(value).map(|value| value.expr).map_err(|error| self.at(error, written))
-    }
-
-    /// The condition of a WHERE. Only there, and outside OR, does DataFusion give `IN (SELECT ...)` its NULLs right.
-    pub(super) fn row_filter(&mut self, scope: &mut Scope, written: &Written) -> Result<Expr> {
-        let conditions = operands(written, &BinaryOperator::And).into_iter().map(|part| match part {
-            Written::InSubquery { expr, subquery, negated } => {
-                self.in_subquery(scope, expr, subquery, *negated).map_err(|error| self.at(error, part))
-            }
-            _ => self.condition(scope, part),
-        });
-        Ok(balanced(conditions.collect::<Result<_>>()?, Operator::And))
     }
 
     fn unlocated_expr(&mut self, scope: &mut Scope, written: &Written) -> Result<Value> {
@@ -146,16 +132,8 @@ impl Binder<'_> {
             Written::Ceil { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
                 functions::call(&settings, "ceil", self.exprs(scope, [&**expr])?)?
             }
-            Written::Subquery(query) => {
-                let rows = self.single_column_subquery(scope, query)?;
-                Value::new(expr_fn::scalar_subquery(Arc::new(rows.plan)), rows.columns[0].value.data_type.clone())
-            }
-            Written::Exists { subquery, negated } => {
-                let first_row = LogicalPlanBuilder::new(self.subquery(scope, subquery)?.plan).limit(0, Some(1))?;
-                let found =
-                    first_row.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias(self.unique("found"))])?.build()?;
-                not_if(*negated, Value::boolean(expr_fn::scalar_subquery(Arc::new(found)).gt(lit(0i64))))
-            }
+            Written::Subquery(query) => self.scalar_subquery(scope, query)?,
+            Written::Exists { subquery, negated } => not_if(*negated, self.exists(scope, subquery)?),
             Written::InSubquery { .. } => {
                 return Err(unsupported(
                     "IN with a subquery, other than as a condition of WHERE that AND joins to the rest,",
@@ -185,37 +163,10 @@ impl Binder<'_> {
             _ => Err(unsupported(format!("the operator {operator}"))),
         }
     }
-
-    fn subquery(&mut self, scope: &Scope, query: &ast::Query) -> Result<Rows> {
-        let outside = self.outer_columns.len();
-        self.outer_columns.extend_from_slice(&scope.from.columns);
-        let rows = self.query(query);
-        self.outer_columns.truncate(outside);
-        rows
-    }
-
-    fn single_column_subquery(&mut self, scope: &Scope, query: &ast::Query) -> Result<Rows> {
-        let rows = self.subquery(scope, query)?;
-        match rows.columns.len() {
-            1 => Ok(rows),
-            count => Err(error!("this subquery must give one column, not {count}")),
-        }
-    }
-
-    fn in_subquery(&mut self, scope: &mut Scope, tested: &Written, query: &ast::Query, negated: bool) -> Result<Expr> {
-        let tested = self.expr(scope, tested)?;
-        let mut rows = self.single_column_subquery(scope, query)?;
-        let settings = self.settings;
-        let common = settings.common_type([&tested.data_type, &rows.columns[0].value.data_type])?;
-        let comparable = |value| settings.comparable(settings.cast(value, &common)?);
-        rows.columns[0].value = comparable(rows.columns[0].value.clone())?;
-        let (tested, list) = (comparable(tested)?.expr, Arc::new(self.project(rows.plan, &mut rows.columns)?));
-        Ok(if negated { expr_fn::not_in_subquery(tested, list) } else { expr_fn::in_subquery(tested, list) })
-    }
 }
 
 /// The parts of `a AND b AND c`, or of a chain of another operator.
-fn operands<'a>(chain: &'a Written, operator: &BinaryOperator) -> Vec<&'a Written> {
+pub fn operands<'a>(chain: &'a Written, operator: &BinaryOperator) -> Vec<&'a Written> {
     let (mut found, mut pending) = (Vec::new(), vec![chain]);
     while let Some(next) = pending.pop() {
         match next {
@@ -228,7 +179,7 @@ fn operands<'a>(chain: &'a Written, operator: &BinaryOperator) -> Vec<&'a Writte
 }
 
 /// Keeps a long chain shallow, since the optimizer's time grows with the square of the depth.
-fn balanced(mut conditions: Vec<Expr>, operator: Operator) -> Expr {
+pub fn balanced(mut conditions: Vec<Expr>, operator: Operator) -> Expr {
     if conditions.len() < 2 {
         return conditions.pop().unwrap_or(lit(operator == Operator::And));
     }

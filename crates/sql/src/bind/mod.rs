@@ -10,6 +10,7 @@ mod literal;
 mod query;
 mod scope;
 mod select;
+mod subquery;
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;

@@ -23,8 +23,7 @@ impl Binder<'_> {
         let group_by = self.supported_clauses(select)?;
         let mut from = self.from(&select.from)?;
         if let Some(condition) = &select.selection {
-            let condition = self.row_filter(&mut Scope::new(&from, Clause::Plain("WHERE")), condition)?;
-            from.plan = filter(from.plan, condition)?;
+            from.plan = self.apply_where(&from, condition)?;
         }
 
         let mut scope = Scope::new(&from, Clause::Select);
@@ -296,7 +295,7 @@ fn replace(expr: &mut Expr, replacements: &[(Expr, Expr)]) -> Result<()> {
     Ok(())
 }
 
-fn filter(input: LogicalPlan, condition: Expr) -> Result<LogicalPlan> {
+pub fn filter(input: LogicalPlan, condition: Expr) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Filter(Filter::try_new(condition, Arc::new(input))?))
 }
 

@@ -1,6 +1,6 @@
 //! A query's rows.
 
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, Table, TableComponent, presets};
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Fields;
 use weir_core::cast::Printer;
@@ -82,7 +82,7 @@ impl<'a> RowPrinter<'a> {
         table
             .load_preset(presets::ASCII_FULL_CONDENSED)
             .set_header(self.columns.iter().map(|column| visible(column.name())));
-        table.add_rows(self.waiting.drain(..));
+        table.set_style(TableComponent::MiddleHeaderIntersections, '+').add_rows(self.waiting.drain(..));
         for (shown, _) in
             table.column_iter_mut().zip(&self.columns).filter(|(_, column)| types::is_number(column.data_type()))
         {

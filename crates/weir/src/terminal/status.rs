@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use tokio::task::AbortHandle;
 use weir_core::Notify;
 use weir_engine::Progress;
@@ -49,9 +49,9 @@ impl Status {
             loop {
                 let (read, written) = (HumanCount(progress.rows_read()), HumanCount(progress.rows_written()));
                 let text = format!(
-                    "{}: {read} rows read, {written} written, {:#}",
+                    "{}: {read} rows read, {written} written, {} s",
                     progress.activity(),
-                    HumanDuration(started.elapsed())
+                    started.elapsed().as_secs()
                 );
                 if is_live {
                     line.set_message(text)

@@ -1,0 +1,14 @@
+//! Tests from outside. Those that name a server need it running: `dev/test` starts them all.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod commands;
+mod file_reading;
+mod file_writing;
+mod hbase_declared;
+mod hbase_faults;
+mod hbase_reading;
+mod hbase_writing;
+mod org;
+mod scripts;
+mod sql_cases;
+mod support;
