@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use prost::Message;
 
 use crate::connection::lock;
+use crate::retry::Retry;
 use crate::scanner::RegionScan;
 use crate::zookeeper::{self, decode_marked};
 use crate::{Client, Error, Result, Rows, Scan, TableName, wire};
@@ -80,7 +82,7 @@ impl RegionCache {
         Self { meta_server: Mutex::new(meta_server), tables: Mutex::default(), loading: Default::default() }
     }
 
-    pub fn forget(&self, table: &TableName) {
+    fn forget(&self, table: &TableName) {
         lock(&self.tables).remove(table);
     }
 }
@@ -96,6 +98,20 @@ impl Client {
                 Err(error) => retry.after(error).await?,
             }
         }
+    }
+
+    /// Readies the next attempt at a table's regions, unless there should be none.
+    pub(crate) async fn recover(&self, table: &TableName, retry: &mut Retry<'_>, error: Error) -> Result<()> {
+        // On 1.x, the regions of a disabled table look like ones that are on the move.
+        if error.is_remote("NotServingRegionException")
+            && retry.has_waited()
+            && zookeeper::says_disabled(&self.config, table).await
+        {
+            return Err(Error::Disabled(table.clone()));
+        }
+        retry.after(error).await?;
+        self.shared.regions.forget(table);
+        Ok(())
     }
 
     /// One attempt; the caller retries.
@@ -145,8 +161,6 @@ impl Client {
 }
 
 fn parse_meta(table: &TableName, pages: &[Rows]) -> Result<RegionMap> {
-    /// `TableState { state: DISABLED }`
-    const DISABLED: &[u8] = b"\x08\x01";
     let prefix = format!("{table},");
     let mut exists = false;
     let mut found = Vec::new();
@@ -154,7 +168,9 @@ fn parse_meta(table: &TableName, pages: &[Rows]) -> Result<RegionMap> {
         let (mut info, mut server) = (None, String::new());
         for cell in cells {
             match (cell.family, cell.qualifier) {
-                (b"table", b"state") if cell.value == DISABLED => return Err(Error::Disabled(table.clone())),
+                (b"table", b"state") if wire::TableState::decode(cell.value)?.is_disabled() => {
+                    return Err(Error::Disabled(table.clone()));
+                }
                 (b"table", b"state") => exists = true,
                 (b"info", b"regioninfo") => info = Some(decode_marked::<wire::RegionInfo>(cell.value)?),
                 (b"info", b"server") => server = String::from_utf8_lossy(cell.value).into_owned(),

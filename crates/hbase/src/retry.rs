@@ -47,6 +47,11 @@ impl<'a> Retry<'a> {
         Self { config, first_failure: None, pause: FIRST_PAUSE }
     }
 
+    /// Whether the failure has outlasted the first, quick attempts.
+    pub fn has_waited(&self) -> bool {
+        self.pause == LONGEST_PAUSE
+    }
+
     /// Returns when it is time for another attempt, or gives the error back if there should be none.
     pub async fn after(&mut self, error: Error) -> Result<()> {
         if !passes(&error) {

@@ -73,10 +73,7 @@ impl Scanner {
             match self.advance().await {
                 Ok(rows) if rows.is_empty() => {}
                 Ok(rows) => return Ok(Some(rows)),
-                Err(error) => {
-                    retry.after(error).await?;
-                    self.client.shared.regions.forget(&self.table);
-                }
+                Err(error) => client.recover(&self.table, &mut retry, error).await?,
             }
         }
         Ok(None)

@@ -54,6 +54,7 @@ messages! {
     TableName { 1 required bytes namespace: Vec<u8>, 2 required bytes qualifier: Vec<u8> }
     ServerName { 1 required string host: String, 2 required uint32 port: u32 }
     ServerNode { 1 required message server: ServerName }
+    TableState { 1 required int32 state: i32 }
     ClusterId { 1 required string id: String }
     RegionInfo {
         1 required uint64 id: u64,
@@ -65,6 +66,12 @@ messages! {
     }
     RegionSpecifier { 1 required int32 kind: i32, 2 required bytes name: Bytes }
     NameBytesPair { 1 required string name: String, 2 required bytes value: Vec<u8> }
+}
+
+impl TableState {
+    pub fn is_disabled(&self) -> bool {
+        self.state == 1
+    }
 }
 
 impl RegionSpecifier {

@@ -185,8 +185,7 @@ impl Batch {
                     error
                 }
             };
-            retry.after(error).await?;
-            self.client.shared.regions.forget(&self.table);
+            self.client.recover(&self.table, &mut retry, error).await?;
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use prost::Message;
 use tokio::time::timeout;
 
-use crate::{Config, Error, Result, wire};
+use crate::{Config, Error, Result, TableName, wire};
 
 /// Split evenly between the quorum's members, so that a silent one does not hide the others.
 const TIMEOUT: Duration = Duration::from_secs(4);
@@ -18,6 +18,25 @@ pub struct Directory {
 }
 
 pub async fn look_up(config: &Config) -> Result<Directory> {
+    let [id, meta_server, master] = read(config, ["hbaseid", "meta-region-server", "master"]).await?;
+    let address = |node: Result<Vec<u8>>| {
+        let server = decode::<wire::ServerNode>(&node?)?.server;
+        Ok(format!("{}:{}", server.host, server.port))
+    };
+    Ok(Directory {
+        cluster_id: decode::<wire::ClusterId>(&id?)?.id,
+        meta_server: address(meta_server),
+        master: address(master),
+    })
+}
+
+/// Where 1.x keeps a table's state.
+pub async fn says_disabled(config: &Config, table: &TableName) -> bool {
+    let Ok([Ok(node)]) = read(config, [&format!("table/{table}")]).await else { return false };
+    decode::<wire::TableState>(&node).is_ok_and(|state| state.is_disabled())
+}
+
+async fn read<const N: usize>(config: &Config, nodes: [&str; N]) -> Result<[Result<Vec<u8>>; N]> {
     let failed = |reason: String| Error::ZooKeeper { quorum: config.quorum.clone(), reason };
     let read_all = async {
         let members = config.quorum.split(',').count() as u32;
@@ -27,24 +46,16 @@ pub async fn look_up(config: &Config) -> Result<Directory> {
             .connect(&config.quorum)
             .await
             .map_err(|error| failed(format!("no member can be reached ({error})")))?;
-        let read = async |node: &str| {
+        let mut contents = nodes.map(|_| Ok(Vec::new()));
+        for (content, node) in contents.iter_mut().zip(nodes) {
             let path = format!("{}/{node}", config.parent_node.trim_end_matches('/'));
-            match session.get_data(&path).await {
+            *content = match session.get_data(&path).await {
                 Ok((data, _)) => Ok(data),
                 Err(zookeeper_client::Error::NoNode) => Err(Error::NoNode(path)),
                 Err(error) => Err(failed(format!("{path}: {error}"))),
-            }
-        };
-        let (id, meta_server, master) = tokio::join!(read("hbaseid"), read("meta-region-server"), read("master"));
-        let address = |node: Result<Vec<u8>>| {
-            let server = decode::<wire::ServerNode>(&node?)?.server;
-            Ok(format!("{}:{}", server.host, server.port))
-        };
-        Ok(Directory {
-            cluster_id: decode::<wire::ClusterId>(&id?)?.id,
-            meta_server: address(meta_server),
-            master: address(master),
-        })
+            };
+        }
+        Ok(contents)
     };
     timeout(TIMEOUT + Duration::from_secs(1), read_all).await.map_err(|_| failed("no answer".to_owned()))?
 }

@@ -19,21 +19,20 @@ pub type ByteStream = BoxStream<'static, Result<Bytes>>;
 /// Whole records.
 pub struct Chunk {
     pub file: Arc<str>,
-    pub first_line: usize,
+    first_line: usize,
+    /// What ends a line in this file, for counting.
+    line_end: u8,
     pub text: String,
 }
 
 impl Chunk {
     /// Names the file and the line of an offset in the text.
     pub fn locate(&self, offset: usize, error: Error) -> Error {
-        error.within(format!("{}:{}", self.file, self.first_line + line_ends(&self.text.as_bytes()[..offset])))
+        error.within(format!("{}:{}", self.file, self.line_at(offset)))
     }
-}
 
-fn line_ends(text: &[u8]) -> usize {
-    match memchr::memchr_iter(b'\n', text).count() {
-        0 => memchr::memchr_iter(b'\r', text).count(),
-        count => count,
+    fn line_at(&self, offset: usize) -> usize {
+        self.first_line + memchr::memchr_iter(self.line_end, &self.text.as_bytes()[..offset]).count()
     }
 }
 
@@ -50,7 +49,7 @@ pub struct Text {
 
 impl Text {
     pub fn new(file: &str, bytes: ByteStream, encoding: &'static Encoding) -> Self {
-        let ahead = Chunk { file: file.into(), first_line: 1, text: String::new() };
+        let ahead = Chunk { file: file.into(), first_line: 1, line_end: b'\n', text: String::new() };
         Self { bytes, decoder: encoding.new_decoder(), ahead, has_ended: false, has_mark: None }
     }
 
@@ -60,7 +59,10 @@ impl Text {
             let block = self.bytes.try_next().await?;
             self.has_ended = block.is_none();
             let block = block.unwrap_or_default();
-            self.has_mark.get_or_insert(Encoding::for_bom(&block).is_some());
+            if self.has_mark.is_none() {
+                self.has_mark = Some(Encoding::for_bom(&block).is_some());
+                self.ahead.line_end = if block.contains(&b'\r') && !block.contains(&b'\n') { b'\r' } else { b'\n' };
+            }
             let text = &mut self.ahead.text;
             text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(block.len()).unwrap_or_default());
             if self.decoder.decode_to_string_without_replacement(&block, text, self.has_ended).0
@@ -76,10 +78,9 @@ impl Text {
     }
 
     pub fn take(&mut self, length: usize) -> Chunk {
-        let rest = self.ahead.text.split_off(length);
-        let first_line = self.ahead.first_line + line_ends(self.ahead.text.as_bytes());
-        let file = self.ahead.file.clone();
-        std::mem::replace(&mut self.ahead, Chunk { file, first_line, text: rest })
+        let (file, first_line) = (self.ahead.file.clone(), self.ahead.line_at(length));
+        let rest = Chunk { file, first_line, line_end: self.ahead.line_end, text: self.ahead.text.split_off(length) };
+        std::mem::replace(&mut self.ahead, rest)
     }
 
     /// Cuts the rest into chunks and works on them on all cores, keeping their order.

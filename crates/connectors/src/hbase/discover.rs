@@ -80,16 +80,20 @@ impl Discovered {
         let mut uses = HashMap::<_, usize>::from([(KEY_COLUMN.as_bytes(), 1), (b"", 1)]);
         self.seen.cells.iter().for_each(|cell| *uses.entry(&cell.qualifier).or_default() += 1);
         let key = Field::new(KEY_COLUMN, if self.seen.has_binary_key { DataType::Binary } else { STRING }, true);
-        let cells = self.seen.cells.iter().map(|cell| {
+        let mut columns = vec![Mapped::text(key, Some(0), None)];
+        for cell in &self.seen.cells {
+            let named = |name| Mapped::text(Field::new(name, STRING, true), None, Some(cell.clone()));
             let is_bare = uses[&cell.qualifier[..]] == 1;
-            let name = if is_bare { printable(&cell.qualifier) } else { cell.to_string() };
-            let others =
-                self.families.iter().filter(|family| is_bare && self.seen.is_partial && **family != cell.family);
-            let rivals =
-                others.map(|family| Column { family: family.clone(), qualifier: cell.qualifier.clone() }).collect();
-            Mapped { rivals, ..Mapped::text(Field::new(name, STRING, true), None, Some(cell.clone())) }
-        });
-        let columns = [Mapped::text(key, Some(0), None)].into_iter().chain(cells).collect();
+            let others = self.families.iter().filter(|family| self.seen.is_partial && **family != cell.family);
+            let rivals: Vec<_> = others.map(|family| Column { family: family.clone(), ..cell.clone() }).collect();
+            // Until all rows are seen, the short name is a guess and the full one is not, so they are two columns.
+            if !is_bare || !rivals.is_empty() {
+                columns.push(named(cell.to_string()));
+            }
+            if is_bare {
+                columns.push(Mapped { rivals, ..named(printable(&cell.qualifier)) });
+            }
+        }
         Mapping { table: self.table.clone(), columns, key: KeyLayout::plain(), zone: Zone::UTC }
     }
 }

@@ -2,6 +2,7 @@
 
 mod codec;
 mod declared;
+mod decode;
 mod discover;
 mod key;
 mod mapping;

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datafusion::arrow::array::{BinaryViewBuilder, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::TableProvider;
 use futures::StreamExt;
-use weir_core::{Batches, Result, ScanPlan, ScanRequest, Source, Split, Table, error, names};
-use weir_hbase::{Cell, Column, Filter, KeyRange, Rows, Scan, printable};
+use weir_core::{Batches, Result, ScanPlan, ScanRequest, Source, Split, Table, names};
+use weir_hbase::{Column, Filter, KeyRange, Scan, printable};
 
+use super::decode::Decoder;
 use super::discover::Discovered;
 use super::mapping::{Mapped, Mapping};
 use super::pushdown::Condition;
@@ -89,7 +89,8 @@ impl Table for HBaseTable {
     }
 
     fn alias(&self, column: usize) -> Option<String> {
-        self.discovered.as_ref().and(self.mapping.columns[column].cell.as_ref()).map(Column::to_string)
+        let column = &self.mapping.columns[column];
+        column.cell.as_ref().filter(|_| self.discovered.is_some() && column.rivals.is_empty()).map(Column::to_string)
     }
 
     fn is_sampled(&self) -> bool {
@@ -189,84 +190,4 @@ impl Split for RegionSplit {
         };
         batches.boxed()
     }
-}
-
-struct Decoder {
-    mapping: Arc<Mapping>,
-    /// Positions in the mapping.
-    columns: Vec<usize>,
-    schema: SchemaRef,
-    /// Sorted, each with its position in the output. A rival has none.
-    cells: Vec<(Column, Option<usize>)>,
-}
-
-impl Decoder {
-    fn new(mapping: Arc<Mapping>, columns: &[usize], schema: SchemaRef) -> Self {
-        let mut cells = Vec::new();
-        for (output, column) in
-            columns.iter().map(|&at| &mapping.columns[at]).enumerate().filter(|(_, column)| column.key_part.is_none())
-        {
-            cells.extend(column.cell.iter().map(|cell| (cell.clone(), Some(output))));
-            cells.extend(column.rivals.iter().map(|rival| (rival.clone(), None)));
-        }
-        cells.sort();
-        Self { mapping, columns: columns.to_vec(), schema, cells }
-    }
-
-    /// Cells come sorted, so the one after the last is tried first.
-    fn find(&self, cell: &Cell, likely: usize) -> Option<usize> {
-        if self
-            .cells
-            .get(likely)
-            .is_some_and(|(known, _)| known.qualifier == cell.qualifier && known.family == cell.family)
-        {
-            return Some(likely);
-        }
-        self.cells
-            .binary_search_by(|(known, _)| {
-                (&known.family[..], &known.qualifier[..]).cmp(&(cell.family, cell.qualifier))
-            })
-            .ok()
-    }
-
-    fn decode(&self, rows: &Rows) -> Result<RecordBatch> {
-        let mapping = &self.mapping;
-        let columns: Vec<_> = self.columns.iter().map(|&at| &mapping.columns[at]).collect();
-        let wants_key = columns.iter().any(|column| column.key_part.is_some());
-        let mut builders: Vec<_> = columns.iter().map(|_| BinaryViewBuilder::with_capacity(rows.len())).collect();
-        let (mut values, mut key_parts) = (vec![None; columns.len()], Vec::new());
-        for (key, cells) in rows.iter() {
-            let mut likely = 0;
-            for cell in cells {
-                let Some(found) = self.find(&cell, likely) else { continue };
-                likely = found + 1;
-                match &self.cells[found] {
-                    (_, Some(output)) => values[*output] = Some(cell.value),
-                    (rival, None) => return Err(mapping.in_row(key, ambiguous(rival))),
-                }
-            }
-            if wants_key {
-                mapping.key.split(key, &mut key_parts).map_err(|error| mapping.in_row(key, error))?;
-            }
-            for ((builder, value), column) in builders.iter_mut().zip(&mut values).zip(&columns) {
-                builder.append_option(column.key_part.map(|part| key_parts[part]).or(value.take()));
-            }
-        }
-        let arrays = builders.iter_mut().zip(&columns).map(|(builder, column)| {
-            column.encoding.decode(builder.finish(), column.field.data_type(), mapping.zone).map_err(|misfit| {
-                mapping.in_row(rows.key(misfit.row), misfit.error.within(format!("column `{}`", column.field.name())))
-            })
-        });
-        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_>>()?, &options)?)
-    }
-}
-
-fn ambiguous(rival: &Column) -> weir_core::Error {
-    error!(
-        "`{}` is ambiguous: this row has it in the family {}, and earlier rows in another",
-        printable(&rival.qualifier),
-        printable(&rival.family)
-    )
-    .help(format!("name the family in back quotes, as in `{rival}`"))
 }

@@ -161,7 +161,7 @@ fn what_goes_to_the_server_changes_no_answer(hbase: &'static HBase) {
     let plan = |query: &str| project.rows(&format!("{declare} EXPLAIN {}", query.replace("$t", &t.name))).concat();
     assert!(
         plan("SELECT b FROM $t WHERE _key LIKE 'k1%' AND a > '5'")
-            .contains("keys=[k1..k2], columns=[f:a, f:b], filter=f:a > '5', splits=1")
+            .contains("keys=[k1..k2], columns=[f:a, f:b], filter=f:a > '5', splits=2")
     );
     assert!(plan("SELECT b FROM $t LIMIT 7").contains("filter=(first cell or qualifiers b), limit=7"));
     project.sql(&format!("SELECT a FROM {t} WHERE _key = 'k007'")).succeeds().says(&["1 row read"]);
