@@ -7,7 +7,7 @@ use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::sql::sqlparser::ast::Query;
 use futures::{StreamExt, TryStreamExt};
 use weir_core::{Batches, Result, Zone, error};
-use weir_sql::{Action, BoundQuery, Statement, View};
+use weir_sql::{Action, BoundQuery, Insert, Statement, View};
 
 use crate::catalog::Catalog;
 use crate::execution::Execution;
@@ -74,7 +74,7 @@ impl Session {
             let Action::Insert(insert) = &statement.action else {
                 return tokio::select! { outcome = self.execute_other(statement) => outcome, error = stop => Err(error) };
             };
-            let planned = PlannedInsert::new(&self.catalog, statement, insert, self.view(statement, &insert.query));
+            let planned = self.plan_insert(statement, insert);
             let planned = tokio::select! { planned = planned => planned?, error = &mut stop => return Err(error) };
             Ok(Outcome::Inserted(planned.run(&mut self.catalog, stop).await?))
         };
@@ -83,13 +83,15 @@ impl Session {
 
     async fn preview(&mut self, statement: &Statement) -> Result<Preview> {
         Ok(match &statement.action {
-            Action::Query(query) | Action::Explain { query, .. } => {
+            Action::Explain { explained, .. } => {
+                self.explain(statement, explained, false).await.map(|_| Preview::Nothing)?
+            }
+            Action::Query(query) => {
                 let (bound, _) = self.plan_query(statement, query).await?;
                 Preview::Query(Lineage::new(&bound, None, statement.script.text(statement.span)))
             }
             Action::Insert(insert) => {
-                let planned =
-                    PlannedInsert::new(&self.catalog, statement, insert, self.view(statement, &insert.query)).await?;
+                let planned = self.plan_insert(statement, insert).await?;
                 Preview::Insert(planned.rehearse(&mut self.catalog))
             }
             Action::Truncate(name) => {
@@ -115,7 +117,7 @@ impl Session {
                     columns: bound.columns,
                 });
             }
-            Action::Explain { query, analyze } => return self.explain(statement, query, *analyze).await,
+            Action::Explain { explained, analyze } => return self.explain(statement, explained, *analyze).await,
             Action::Describe(name) => return inspect::describe(catalog, &name.parts).await,
             Action::ShowTables(place) => return inspect::tables(catalog, place.as_ref()).await,
             Action::ShowDatabases(place) => return inspect::databases(catalog, place.as_ref()).await,
@@ -155,14 +157,22 @@ impl Session {
         Ok(Outcome::Noted)
     }
 
-    async fn explain(&self, statement: &Statement, query: &Arc<Query>, analyze: bool) -> Result<Outcome> {
-        let (bound, execution) = self.plan_query(statement, query).await?;
+    async fn explain(&self, statement: &Statement, explained: &Action, analyze: bool) -> Result<Outcome> {
+        let execution = match explained {
+            Action::Insert(insert) => self.plan_insert(statement, insert).await?.execution,
+            Action::Query(query) => self.plan_query(statement, query).await?.1,
+            _ => return Err(error!("EXPLAIN takes a query or an INSERT")),
+        };
         let mut shown = DisplayableExecutionPlan::new(execution.plan.as_ref());
         if analyze {
-            execution.rows(&bound.columns)?.try_for_each(async |_| Ok(())).await?;
+            futures::stream::select_all(execution.partitions()?).try_for_each(async |_| Ok(())).await?;
             shown = DisplayableExecutionPlan::with_metrics(execution.plan.as_ref());
         }
         inspect::rows(["plan"], shown.indent(false).to_string().lines().map(|line| [line.to_owned()]).collect())
+    }
+
+    async fn plan_insert(&self, statement: &Statement, insert: &Insert) -> Result<PlannedInsert> {
+        PlannedInsert::new(&self.catalog, statement, insert, self.view(statement, &insert.query)).await
     }
 
     async fn plan_query(&self, statement: &Statement, query: &Arc<Query>) -> Result<(BoundQuery, Execution)> {

@@ -254,9 +254,14 @@ impl Batch {
     }
 
     fn request(&self, work: &[(&Region, Vec<Mutation>)]) -> (wire::MultiRequest, Bytes) {
-        let all = || work.iter().flat_map(|(_, mutations)| mutations);
-        let mut cells = Vec::with_capacity(all().map(|mutation| mutation.cells.len()).sum());
-        all().for_each(|mutation| cells.extend_from_slice(&self.block[mutation.cells.clone()]));
+        let places: Vec<_> = work.iter().flat_map(|(_, mutations)| mutations).map(|mutation| &mutation.cells).collect();
+        let cells = match places[..] {
+            // Rows that came in key order need no copy.
+            [first, .., last] if places.windows(2).all(|pair| pair[0].end == pair[1].start) => {
+                self.block.slice(first.start..last.end)
+            }
+            _ => places.iter().map(|&place| &self.block[place.clone()]).collect::<Vec<_>>().concat().into(),
+        };
         let action = |(index, mutation): (u32, &Mutation)| wire::Action {
             index,
             mutation: wire::Mutation {
@@ -269,6 +274,6 @@ impl Batch {
             region: wire::RegionSpecifier::named(&region.name),
             actions: (0..).zip(mutations).map(action).collect(),
         });
-        (wire::MultiRequest { regions: regions.collect() }, cells.into())
+        (wire::MultiRequest { regions: regions.collect() }, cells)
     }
 }

@@ -24,8 +24,9 @@ pub struct KeyGuard {
     fitter: Arc<Fitter>,
     keys: RowConverter,
     rows: RowConverter,
-    /// The hash of the row that each key came with.
-    seen: Mutex<foldhash::HashMap<KeyHash, u64>>,
+    /// The hash of the row that each key came with, in one table for each first byte of a key's hash: small tables grow
+    /// without doubling the memory in use.
+    seen: Mutex<Vec<foldhash::HashMap<KeyHash, u64>>>,
     memory: MemoryReservation,
 }
 
@@ -35,7 +36,7 @@ impl KeyGuard {
         Ok(Self {
             keys: RowConverter::new(fitter.key.iter().copied().map(field).collect())?,
             rows: RowConverter::new((0..fitter.columns.fields().len()).map(field).collect())?,
-            seen: Mutex::default(),
+            seen: Mutex::new(vec![Default::default(); 256]),
             memory: MemoryConsumer::new("the check for repeated keys").register(context.memory_pool()),
             fitter,
         })
@@ -54,7 +55,7 @@ impl KeyGuard {
         let mut is_new = Vec::with_capacity(hashes.len());
         let mut seen = lock(&self.seen);
         for (position, (key, row)) in hashes.into_iter().enumerate() {
-            is_new.push(match seen.entry(key) {
+            is_new.push(match seen[usize::from(key[0])].entry(key) {
                 Entry::Vacant(entry) => {
                     entry.insert(row);
                     true
@@ -67,7 +68,8 @@ impl KeyGuard {
                 }
             });
         }
-        self.memory.try_resize(seen.capacity() * size_of::<(KeyHash, u64)>())?;
+        self.memory
+            .try_resize(seen.iter().map(|table| table.capacity()).sum::<usize>() * size_of::<(KeyHash, u64)>())?;
         drop(seen);
         Ok(filter_record_batch(&batch, &BooleanArray::from(is_new))?)
     }

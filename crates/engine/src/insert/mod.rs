@@ -30,7 +30,7 @@ pub struct InsertPreview {
 pub struct PlannedInsert {
     id: TableId,
     target: Target,
-    execution: Execution,
+    pub execution: Execution,
     checks_keys: bool,
     reads_target: bool,
     preview: InsertPreview,

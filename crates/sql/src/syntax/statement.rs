@@ -45,15 +45,29 @@ impl Statement {
 pub enum Action {
     Query(Arc<Query>),
     Insert(Insert),
-    Explain { query: Arc<Query>, analyze: bool },
-    DeclareTable { name: Name, declaration: Arc<Declaration> },
-    CreateView { name: Name, query: Arc<Query>, replace: bool },
+    /// Holds a query or an INSERT.
+    Explain {
+        explained: Box<Action>,
+        analyze: bool,
+    },
+    DeclareTable {
+        name: Name,
+        declaration: Arc<Declaration>,
+    },
+    CreateView {
+        name: Name,
+        query: Arc<Query>,
+        replace: bool,
+    },
     Truncate(Name),
     Describe(Name),
     ShowDatabases(Option<Name>),
     ShowTables(Option<Name>),
     Use(Name),
-    Set { name: String, value: String },
+    Set {
+        name: String,
+        value: String,
+    },
 }
 
 pub struct Insert {
@@ -140,8 +154,11 @@ impl Reader<'_> {
             }
             Some(EXPLAIN) => {
                 let analyze = self.parser.parse_keyword(ANALYZE);
+                self.refuse_next(&[EXPLAIN], "EXPLAIN of an EXPLAIN")?;
                 match self.action()? {
-                    Action::Query(query) | Action::Insert(Insert { query, .. }) => Action::Explain { query, analyze },
+                    action @ (Action::Query(_) | Action::Insert(_)) => {
+                        Action::Explain { explained: Box::new(action), analyze }
+                    }
                     _ => return Err(self.fault(error!("EXPLAIN takes a query or an INSERT"), first.span)),
                 }
             }
