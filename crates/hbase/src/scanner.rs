@@ -12,7 +12,7 @@ use bytes::Bytes;
 use crate::connection::Service;
 use crate::{Client, Error, Filter, KeyRange, Region, Result, Rows, TableName, printable, wire};
 
-const REPLY_BYTES: u64 = 2 << 20;
+const REPLY_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Column {

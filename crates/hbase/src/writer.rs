@@ -19,10 +19,10 @@ const MAX_ROW_KEY_BYTES: usize = i16::MAX as usize;
 const MAX_FAMILY_BYTES: usize = i8::MAX as usize;
 /// Servers take requests of 256 MiB by default.
 const MAX_ROW_BYTES: usize = 200 << 20;
-const BATCH_BYTES: usize = 2 << 20;
+const BATCH_BYTES: usize = 1 << 20;
 /// Servers log a warning for each batch above 5000 rows, and can be set to refuse it.
-const BATCH_MUTATIONS: usize = 4000;
-const BATCHES_UNDER_WAY: usize = 3;
+const BATCH_MUTATIONS: usize = 2000;
+const BATCHES_UNDER_WAY: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -129,7 +129,10 @@ impl Writer {
     }
 
     async fn send(&mut self) -> Result<()> {
-        let mutations = std::mem::take(&mut self.filling);
+        // The next batch is most likely as large as this one.
+        let room = self.filling.block.len().min(BATCH_BYTES) * 9 / 8;
+        let next = Mutations { block: Vec::with_capacity(room), list: Vec::with_capacity(BATCH_MUTATIONS + 1) };
+        let mutations = std::mem::replace(&mut self.filling, next);
         self.wait_until_at_most(BATCHES_UNDER_WAY - 1).await?;
         self.has_deleted |= mutations.list.iter().any(|mutation| mutation.kind == Kind::Delete);
         let batch = Batch { client: self.client.clone(), table: self.table.clone(), block: mutations.block.into() };

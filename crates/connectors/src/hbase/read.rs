@@ -41,16 +41,14 @@ impl HBaseTable {
     /// HBase leaves out a row that has none of the columns asked for, so they are named only if such a row would
     /// fail the condition anyway. Otherwise a filter picks them, and also each row's first cell, whatever it is.
     fn scan(&self, condition: &Condition, from_cells: &[&Mapped], cells: Vec<Column>) -> Scan {
-        let wants_all = self
-            .discovered
-            .as_ref()
-            .is_some_and(|found| !found.seen.is_partial && found.seen.cells.len() == cells.len());
+        // The filter costs the server more for each cell than sending a small one does.
+        let wants_many = self.discovered.as_ref().is_some_and(|found| cells.len() * 4 > found.seen.cells.len());
         if condition.needs_a_cell(from_cells) {
             return Scan { columns: cells, filter: condition.filter(from_cells), ..Scan::default() };
         }
         let filter = match cells.len() {
             0 => return Scan::row_keys(),
-            _ if wants_all => None,
+            _ if wants_many => None,
             _ => Some(Filter::Any(vec![
                 Filter::FirstCell,
                 Filter::QualifierPrefixes(cells.into_iter().map(|cell| cell.qualifier).collect()),
