@@ -1,10 +1,11 @@
 """What each test cluster is made of. Everything listens on loopback."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from programs import ROOT, call, compile_java, conda, jars, java
+from programs import ROOT, call, compile_java, conda, debian, jars, java, venv
 
 Settings = Mapping[str, str | int]
 
@@ -28,6 +29,7 @@ class Cluster:
 # Test servers live for minutes on few cores, where the optimizing compiler costs more than it gains.
 SMALL_JVM = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 HBASE = "org.apache.hadoop.hbase"
+MYSQL_READY = "ready for connections"
 MASTER_READY = "Master has completed initialization"
 
 
@@ -152,12 +154,74 @@ def s3(home: Path, port: int) -> Cluster:
     )
 
 
+def mysql_options(home: Path, port: int, *more: str) -> list[str]:
+    """What a server needs to run here and to keep a binlog. The rest is left at its defaults."""
+    options = [f"datadir={home}/data", f"socket={home}/socket", f"port={port}", "bind-address=127.0.0.1"]
+    options += ["server-id=1", "log-bin=binlog", "default-time-zone=+08:00", "max-connections=500"]
+    options += ["innodb-flush-log-at-trx-commit=2", "sync-binlog=0", *(["user=root"] if os.geteuid() == 0 else [])]
+    return ["--no-defaults", *(f"--{option}" for option in [*options, *more])]
+
+
+def mysql(home: Path, port: int, version: str, *more: str) -> Cluster:
+    packages = ["mysql"] if version == "5.7" else ["mysql-server", "mysql-client"]
+    programs = conda(f"mysql-{version}", *(f"{package}={version}" for package in packages))
+    server = str(programs / "mysqld")
+    initialize = ["--no-defaults", "--initialize-insecure", f"--datadir={home}/data", f"--log-error={home}/init.log"]
+    # conda-forge's 5.7 does not find its own error messages.
+    more += ("loose-mysqlx=OFF", *([f"lc-messages-dir={programs.parent}/share/mysql"] if version == "5.7" else []))
+    return Cluster(
+        {"mysqld": Process([server, *mysql_options(home, port, *more)], port, MYSQL_READY)},
+        client=[str(programs / "mysql"), "--no-defaults", "-h127.0.0.1", f"-P{port}", "-uroot"],
+        first_start=lambda: call(server, *initialize),
+    )
+
+
+def mariadb(home: Path, port: int) -> Cluster:
+    root = debian("mariadb", "mariadb-server-core", "mariadb-server", "mariadb-client-core", "liburing2", "libnuma1")
+    libraries = ["env", f"LD_LIBRARY_PATH={next(root.glob('usr/lib/*-linux-gnu'))}"]
+    base = f"basedir={root}/usr"
+    install = [f"{root}/usr/bin/mariadb-install-db", "--no-defaults", f"--{base}", f"--datadir={home}/data"]
+    server = [*libraries, f"{root}/usr/sbin/mariadbd", *mysql_options(home, port, base, "binlog-format=ROW")]
+    return Cluster(
+        {"mysqld": Process(server, port, MYSQL_READY)},
+        first_start=lambda: call(*libraries, *install, "--auth-root-authentication-method=normal", "--skip-test-db"),
+    )
+
+
+def clickhouse(home: Path, port: int) -> Cluster:
+    """The engine inside ClickHouse's own Python package. It reads config.xml, and serves HTTP while a query runs."""
+    rights = "<networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>"
+    (home / "users.xml").write_text(
+        "<clickhouse><profiles><default/></profiles><quotas><default/></quotas>"
+        f"<users><default><password/>{rights}</default><etl><password>s3cret/@</password>{rights}</etl></users>"
+        "</clickhouse>"
+    )
+    (home / "config.xml").write_text(
+        f"<clickhouse><users_config>{home}/users.xml</users_config><timezone>UTC</timezone>"
+        f"<listen_host>127.0.0.1</listen_host><http_port>{port}</http_port></clickhouse>"
+    )
+    forever = "SELECT sleep(1) FROM system.numbers SETTINGS max_block_size = 1 FORMAT Null"
+    serve = f"from chdb import _chdb; print(_chdb.query('SYSTEM START LISTEN HTTP; {forever}', path='data'))"
+    python = str(venv("clickhouse", "chdb-core==26.12.0") / "bin/python")
+    return Cluster({"server": Process([python, "-c", serve], port)})
+
+
+GTIDS = ("gtid-mode=ON", "enforce-gtid-consistency=ON")
 BENCHMARK_PORT = 22201
+BENCHMARK_MYSQL_PORT = 22319
+BENCHMARK_CLICKHOUSE_PORT = 22129
 
 CLUSTERS: dict[str, Callable[[Path], Cluster]] = {
     "hbase2": lambda home: hbase(home, 22181, old=False),
     "hbase1": lambda home: hbase(home, 22191, old=True),
     "hdfs": lambda home: hdfs(home, 22020),
     "s3": lambda home: s3(home, 19333),
+    "mysql84": lambda home: mysql(home, 22306, "8.4", *GTIDS),
+    "mysql80": lambda home: mysql(home, 22309, "8.0"),
+    "mysql57": lambda home: mysql(home, 22307, "5.7"),
+    "mariadb": lambda home: mariadb(home, 22308),
+    "clickhouse": lambda home: clickhouse(home, 22123),
     "benchmark": lambda home: hbase_standalone(home, BENCHMARK_PORT),
+    "benchmark-mysql": lambda home: mysql(home, BENCHMARK_MYSQL_PORT, "8.0", *GTIDS, "innodb-buffer-pool-size=2G"),
+    "benchmark-clickhouse": lambda home: clickhouse(home, BENCHMARK_CLICKHOUSE_PORT),
 }

@@ -10,10 +10,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weir/servers"
 
+FLINK_PARTS = "clients connector-base statebackend-rocksdb table-api-java-bridge table-planner-loader table-runtime".split()
 ARTIFACTS = {
     "hbase": ["org.apache.hbase:hbase-server:2.6.4-hadoop3"],
     "hbase1": ["org.apache.hbase:hbase-server:1.4.13", "org.codehaus.jackson:jackson-mapper-asl:1.9.13"],
     "hbase-mapreduce": ["org.apache.hbase:hbase-mapreduce:2.6.4"],
+    "flink": [
+        *(f"org.apache.flink:flink-{part}:1.20.3" for part in FLINK_PARTS),
+        "org.apache.flink:flink-sql-connector-mysql-cdc:3.5.0",
+        "com.mysql:mysql-connector-j:8.0.33",
+    ],
     "hdfs": [f"org.apache.hadoop:hadoop-{part}:3.3.6" for part in ("hdfs", "hdfs-client", "common")],
 }
 
@@ -55,6 +61,20 @@ def venv(name: str, *packages: str) -> Path:
     def install(folder: Path) -> None:
         call(sys.executable, "-m", "venv", folder)
         call(folder / "bin/pip", "install", "--quiet", *packages)
+
+    return install_once(name, install)
+
+
+def debian(name: str, *packages: str) -> Path:
+    """The root of a folder into which Debian's packages are unpacked. Needs no root, and starts no service."""
+
+    def install(folder: Path) -> None:
+        (folder / "lists/partial").mkdir(parents=True)
+        apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={folder}/lists", "-o", f"Dir::Cache={folder}/cache"]
+        call(*apt, "update")
+        subprocess.run([*apt, "download", *packages], check=True, cwd=folder)
+        for package in folder.glob("*.deb"):
+            call("dpkg-deb", "--extract", package, folder)
 
     return install_once(name, install)
 

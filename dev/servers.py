@@ -35,7 +35,7 @@ def running_pid(name: str, process: str) -> int | None:
     """The id that `up` recorded, unless it has ended or passed to another program."""
     try:
         pid = int((home(name) / f"{process}.pid").read_text())
-        return pid if Path(f"/proc/{pid}/cwd").readlink() == home(name).resolve() else None
+        return pid if Path(f"/proc/{pid}/cwd").readlink().is_relative_to(home(name).resolve()) else None
     except OSError:
         return None
 

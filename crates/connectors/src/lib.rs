@@ -1,13 +1,17 @@
 //! The systems that weir reads and writes. Each is one folder and one entry in [`all`].
 
+mod clickhouse;
+mod condition;
+mod database;
 mod files;
 mod formats;
 mod hbase;
+mod mysql;
 
 use std::sync::Arc;
 
 use weir_core::Connector;
 
 pub fn all() -> Vec<Arc<dyn Connector>> {
-    vec![Arc::new(files::Files), Arc::new(hbase::HBase)]
+    vec![Arc::new(files::Files), Arc::new(hbase::HBase), Arc::new(mysql::MySql), Arc::new(clickhouse::ClickHouse)]
 }

@@ -1,5 +1,6 @@
 //! What a system must offer for weir to read and write its tables.
 
+use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use async_trait::async_trait;
 use datafusion::arrow::datatypes::Fields;
 use datafusion::catalog::TableProvider;
 
-use crate::{Offer, Options, Result, Target, Zone, error};
+use crate::{ChangeLog, FollowedTable, Offer, Options, Result, Target, Zone, error};
 
 /// Tells the user something that is no error.
 pub type Notify = Arc<dyn Fn(String) + Send + Sync>;
@@ -80,15 +81,25 @@ pub trait Connection: Send + Sync {
 ///
 /// Some systems keep no list of columns. Such a table starts with those of a sample, and gives a wider one on request.
 #[async_trait]
-pub trait Table: Send + Sync {
+pub trait Table: Any + Send + Sync {
     /// Equal for two tables, or a table and a target, whose rows are the same stored rows.
     fn identity(&self) -> String;
 
     fn provider(&self) -> Arc<dyn TableProvider>;
 
-    /// The columns that no two rows share, if the system sees to that.
-    fn key(&self) -> Vec<String> {
+    /// Each set of columns that no two rows share because the system sees to it, the primary key first.
+    fn keys(&self) -> Vec<Vec<String>> {
         Vec::new()
+    }
+
+    /// Equal for tables whose changes can be read together. `None` if the system keeps no log of them.
+    fn log_name(&self) -> Option<String> {
+        None
+    }
+
+    /// The changes of tables that have this one's `log_name`, or the reason that they cannot be followed.
+    async fn change_log(&self, _tables: Vec<FollowedTable>) -> Result<Arc<dyn ChangeLog>> {
+        Err(error!("this kind of table has no change log"))
     }
 
     /// Another name that the column at this position answers to.

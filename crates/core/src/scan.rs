@@ -13,13 +13,13 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::datasource::TableType;
 use datafusion::datasource::source::{DataSource, DataSourceExec};
 use datafusion::error::Result as PlanResult;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown};
 use datafusion::physical_expr::projection::ProjectionExprs;
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder};
 use datafusion::physical_plan::stream::RecordBatchReceiverStream;
-use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, Partitioning};
+use datafusion::physical_plan::{DisplayFormatType, ExecutionPlan, Partitioning, execute_stream_partitioned};
 use futures::StreamExt;
 use futures::stream::BoxStream;
 
@@ -62,6 +62,14 @@ pub trait Split: Send + Sync {
 
 pub fn provider(source: Arc<dyn Source>) -> Arc<dyn TableProvider> {
     Arc::new(SourceProvider(source))
+}
+
+/// All rows of a table, with the columns at these positions, as streams that can be read at once.
+pub async fn read_columns(table: &dyn TableProvider, columns: Vec<usize>) -> Result<Vec<Batches>> {
+    let session = SessionStateBuilder::new().build();
+    let plan = table.scan(&session, Some(&columns), &[], None).await?;
+    let partitions = execute_stream_partitioned(plan, session.task_ctx())?;
+    Ok(partitions.into_iter().map(|partition| partition.map(|batch| Ok(batch?)).boxed()).collect())
 }
 
 struct SourceProvider(Arc<dyn Source>);

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::{Fields, SchemaRef};
 
-use crate::{Batches, Result, error, names};
+use crate::cast::Misfit;
+use crate::{Batches, EditRequest, Editor, Result, error, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WriteMode {
@@ -20,6 +22,8 @@ pub struct Offer {
     /// The query's types, under the names of the column list or, without one, under the query's own.
     pub columns: Fields,
     pub has_column_list: bool,
+    /// Columns that tell the query's rows apart. A system may give them to a table that it creates.
+    pub key: Option<Vec<usize>>,
 }
 
 impl Offer {
@@ -53,14 +57,19 @@ impl Offer {
     }
 }
 
+/// Brings values to what a column will really hold, such as whole seconds, or finds one that it cannot hold.
+pub type Adjust = Arc<dyn Fn(ArrayRef) -> Result<ArrayRef, Misfit> + Send + Sync>;
+
 /// A planned write.
 pub struct Target {
     /// As in [`crate::Table::identity`].
     pub identity: String,
     /// One field for each offered column, in the offer's order, with the name and type that the sink takes.
     pub columns: SchemaRef,
-    /// Positions in `columns`. The engine lets each key through once.
-    pub key: Vec<usize>,
+    /// For columns that hold less than their type does, by their position in `columns`.
+    pub adjustments: Vec<(usize, Adjust)>,
+    /// Positions in `columns`. The engine lets each key through once. An empty key allows one row.
+    pub key: Option<Vec<usize>>,
     /// The columns that a read of the table is sure to know afterwards.
     pub columns_after: Fields,
     /// Whether a later write may bring other columns.
@@ -87,4 +96,7 @@ pub trait Sink: Send + Sync {
 
     /// Clears away what was staged.
     async fn abort(&self);
+
+    /// Another way to write the same columns, to a table that exists. Changes nothing by itself.
+    async fn editor(self: Arc<Self>, request: EditRequest) -> Result<Arc<dyn Editor>>;
 }

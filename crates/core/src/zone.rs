@@ -27,6 +27,11 @@ impl Zone {
         long.unwrap_or(name).parse().ok()
     }
 
+    /// Such as `Asia/Shanghai` or `+08:00`.
+    pub fn name(self) -> String {
+        self.0.map_or("UTC".to_owned(), |zone| zone.to_string())
+    }
+
     /// The wall-clock time at an instant, given in microseconds since 1970.
     pub fn wall_clock(self, instant: i64) -> Option<NaiveDateTime> {
         let utc = DateTime::from_timestamp_micros(instant)?.naive_utc();
@@ -47,7 +52,7 @@ impl Zone {
 /// Arrow's zones can be told apart only by name.
 impl PartialEq for Zone {
     fn eq(&self, other: &Self) -> bool {
-        self.0.map(|zone| zone.to_string()) == other.0.map(|zone| zone.to_string())
+        self.name() == other.name()
     }
 }
 

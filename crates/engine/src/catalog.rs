@@ -8,10 +8,9 @@ use datafusion::arrow::datatypes::{FieldRef, Fields, Schema};
 use datafusion::catalog::TableProvider;
 use datafusion::datasource::empty::EmptyTable;
 use tokio::runtime::Handle;
-use weir_core::{Connection, Declaration, Error, Result, Table, TableRequest, Target, Zone, error, names};
+use weir_core::{Connection, Declaration, Error, Result, Table, TableRequest, Target, Zone, error, lock, names};
 use weir_sql::{BoundQuery, Home, Relation, Settings, View};
 
-use crate::progress::lock;
 use crate::{Connections, Progress};
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -152,7 +152,11 @@ fn connection(value: toml::Value, base: &Path) -> Result<Written> {
 impl Written {
     /// Variables are filled in only now, so that a run needs only the secrets of the connections that it uses.
     fn address(&self) -> Result<Address> {
-        let (url, query) = self.url.split_once('?').filter(|(url, _)| url.contains("://")).unwrap_or((&self.url, ""));
+        // A question mark in a password starts no options, which an error might show.
+        let starts_options =
+            |&(at, _): &(usize, &str)| !self.url[at..].split('=').next().unwrap_or_default().contains('@');
+        let start = self.url.match_indices('?').find(starts_options).filter(|_| self.url.contains("://"));
+        let (url, query) = start.map_or((&*self.url, ""), |(at, _)| (&self.url[..at], &self.url[at + 1..]));
         let mut options = Options::default();
         for (name, value) in
             self.options.iter().cloned().chain(url::form_urlencoded::parse(query.as_bytes()).into_owned())

@@ -6,7 +6,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Fields, Schema};
 use datafusion::execution::memory_pool::GreedyMemoryPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::{SessionStateBuilder, TaskContext};
+use datafusion::execution::{SessionState, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream, execute_stream_partitioned};
 use datafusion::prelude::SessionConfig;
@@ -20,25 +20,36 @@ pub struct Execution {
     pub lost_values: LostValues,
 }
 
-impl Execution {
-    /// Fixes the statement's `current_timestamp()`, and lists the sources' splits.
-    pub async fn plan(plan: &LogicalPlan, memory: u64) -> Result<Self> {
-        let lost_values = LostValues::default();
-        let mut config =
-            SessionConfig::new().with_batch_size(weir_core::BATCH_ROWS).with_option_extension(lost_values.clone());
-        let options = config.options_mut();
-        // A join key that cannot be NULL lets HBase send only the columns in use.
-        options.optimizer.filter_null_join_keys = true;
-        // A side this small is shared by all partitions, which spares the other side a shuffle.
-        options.optimizer.hash_join_single_partition_threshold = 32 << 20;
-        // DataFusion's planners can disagree about whether a CASE may be NULL.
-        options.execution.skip_physical_aggregate_schema_check = true;
+/// Fixes the statement's `current_timestamp()`.
+pub fn session(memory: u64) -> Result<(SessionState, LostValues)> {
+    let lost_values = LostValues::default();
+    let mut config =
+        SessionConfig::new().with_batch_size(weir_core::BATCH_ROWS).with_option_extension(lost_values.clone());
+    let options = config.options_mut();
+    // A join key that cannot be NULL lets HBase send only the columns in use.
+    options.optimizer.filter_null_join_keys = true;
+    // A side this small is shared by all partitions, which spares the other side a shuffle.
+    options.optimizer.hash_join_single_partition_threshold = 32 << 20;
+    // DataFusion's planners can disagree about whether a CASE may be NULL.
+    options.execution.skip_physical_aggregate_schema_check = true;
 
-        let runtime =
-            RuntimeEnvBuilder::new().with_memory_pool(Arc::new(GreedyMemoryPool::new(memory as usize))).build_arc()?;
-        let mut state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).build();
-        state.mark_start_execution();
-        Ok(Self { plan: state.create_physical_plan(plan).await?, context: state.task_ctx(), lost_values })
+    let runtime =
+        RuntimeEnvBuilder::new().with_memory_pool(Arc::new(GreedyMemoryPool::new(memory as usize))).build_arc()?;
+    let mut state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).build();
+    state.mark_start_execution();
+    Ok((state, lost_values))
+}
+
+impl Execution {
+    pub async fn plan(plan: &LogicalPlan, memory: u64) -> Result<Self> {
+        let (session, lost_values) = session(memory)?;
+        Self::of_optimized(&session.optimize(plan)?, &session, lost_values).await
+    }
+
+    /// Lists the sources' splits.
+    pub async fn of_optimized(plan: &LogicalPlan, session: &SessionState, lost_values: LostValues) -> Result<Self> {
+        let plan = session.query_planner().create_physical_plan(plan, session).await?;
+        Ok(Self { plan, context: session.task_ctx(), lost_values })
     }
 
     pub fn partitions(&self) -> Result<Vec<Batches>> {

@@ -46,7 +46,7 @@ pub async fn describe(catalog: &Catalog, name: &[String]) -> Result<Outcome> {
         Some(view) => catalog.bind(view.clone()).await?.columns.iter().map(|field| row(field, None)).collect(),
         None => {
             let table = catalog.table_with_all_columns(&catalog.id(&catalog.home, name)?).await?;
-            let (schema, key) = (table.provider().schema(), table.key());
+            let (schema, key) = (table.provider().schema(), table.keys().into_iter().next().unwrap_or_default());
             let comment = |at, field: &Field| key.contains(field.name()).then(|| "key".to_owned()).or(table.alias(at));
             schema.fields().iter().enumerate().map(|(at, field)| row(field, comment(at, field))).collect()
         }

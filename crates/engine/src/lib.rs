@@ -6,14 +6,17 @@ mod connections;
 mod execution;
 mod insert;
 mod inspect;
+mod job;
 mod lineage;
 mod progress;
 mod scripts;
 mod session;
+mod unique;
 
 pub use config::{Config, Overrides};
 pub use connections::Connections;
 pub use insert::InsertPreview;
+pub use job::{Comparison, Ending, FollowOptions, Job, JobStatus, Mismatch, statuses};
 pub use lineage::{ColumnLineage, Lineage, Origin};
 pub use progress::Progress;
 pub use scripts::load_script;

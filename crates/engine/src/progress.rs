@@ -1,18 +1,17 @@
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use datafusion::physical_plan::ExecutionPlan;
+use weir_core::lock;
 
 /// How far the current statement has come, for whoever cares to look.
 #[derive(Default)]
 pub struct Progress {
     activity: Mutex<String>,
     plan: Mutex<Option<Arc<dyn ExecutionPlan>>>,
+    /// Those that no plan counts.
+    rows_fed: AtomicU64,
     rows_written: AtomicU64,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Progress {
@@ -30,7 +29,7 @@ impl Progress {
                 children => children.iter().copied().map(of).sum(),
             }
         }
-        lock(&self.plan).as_ref().map_or(0, of) as u64
+        lock(&self.plan).as_ref().map_or(0, of) as u64 + self.rows_fed.load(Ordering::Relaxed)
     }
 
     pub fn rows_written(&self) -> u64 {
@@ -49,6 +48,10 @@ impl Progress {
 
     pub(crate) fn watch(&self, plan: &Arc<dyn ExecutionPlan>) {
         *lock(&self.plan) = Some(plan.clone());
+    }
+
+    pub(crate) fn add_read(&self, rows: usize) {
+        self.rows_fed.fetch_add(rows as u64, Ordering::Relaxed);
     }
 
     pub(crate) fn add_written(&self, rows: usize) {

@@ -11,8 +11,8 @@ use weir_sql::{Action, BoundQuery, Insert, Statement, View};
 
 use crate::catalog::Catalog;
 use crate::execution::Execution;
-use crate::insert::PlannedInsert;
-use crate::{Connections, InsertPreview, Lineage, Progress, inspect};
+use crate::insert::{BoundInsert, PlannedInsert};
+use crate::{Connections, InsertPreview, Job, Lineage, Progress, inspect};
 
 pub enum Outcome {
     Rows {
@@ -60,6 +60,41 @@ impl Session {
             previews.push(rehearsal.preview(statement).await.map_err(|error| statement.locate(error))?);
         }
         Ok(previews)
+    }
+
+    /// The script's INSERTs as a whole. Its other work is refused if it is to be followed, and otherwise passed over.
+    pub async fn job(&self, statements: &[Statement], is_followed: bool) -> Result<Job> {
+        self.catalog.progress.start_statement();
+        let (mut session, mut inserts, mut meaning) =
+            (Self { catalog: self.catalog.clone() }, Vec::<BoundInsert>::new(), String::new());
+        for statement in statements {
+            let text = async {
+                Ok(match &statement.action {
+                    Action::Insert(insert) => {
+                        inserts.push(session.bind_insert(statement, insert).await?);
+                        format!("{:?} {}", insert.mode, insert.query)
+                    }
+                    Action::CreateView { query, .. } => {
+                        session.execute_other(statement).await.map(|_| query.to_string())?
+                    }
+                    Action::DeclareTable { .. } => session
+                        .execute_other(statement)
+                        .await
+                        .map(|_| statement.script.text(statement.span).to_owned())?,
+                    Action::Use(_) | Action::Set { .. } => return session.execute_other(statement).await.map(|_| None),
+                    _ if !is_followed => return Ok(None),
+                    _ => {
+                        return Err(error!("this statement runs once, so it cannot be in a followed script")
+                            .help("keep only INSERT, CREATE TEMPORARY, USE and SET"));
+                    }
+                }
+                .into())
+            };
+            let text: Option<String> = text.await.map_err(|error| statement.locate(error))?;
+            let settings = session.catalog.settings;
+            meaning.extend(text.map(|text| format!("{} {} {text}\n", settings.zone.name(), settings.ansi)));
+        }
+        Job::new(inserts, meaning)
     }
 
     /// When `stop` ends, so does a write, leaving what a failed one would.
@@ -172,7 +207,11 @@ impl Session {
     }
 
     async fn plan_insert(&self, statement: &Statement, insert: &Insert) -> Result<PlannedInsert> {
-        PlannedInsert::new(&self.catalog, statement, insert, self.view(statement, &insert.query)).await
+        PlannedInsert::new(self.bind_insert(statement, insert).await?).await
+    }
+
+    async fn bind_insert(&self, statement: &Statement, insert: &Insert) -> Result<BoundInsert> {
+        BoundInsert::new(&self.catalog, statement, insert, self.view(statement, &insert.query)).await
     }
 
     async fn plan_query(&self, statement: &Statement, query: &Arc<Query>) -> Result<(BoundQuery, Execution)> {

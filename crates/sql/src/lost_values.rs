@@ -10,7 +10,7 @@ use weir_core::{Notify, names, types};
 
 /// The first such text for each type. It travels in the session's options, which is what functions can reach.
 #[derive(Clone, Debug, Default)]
-pub struct LostValues(Arc<Mutex<BTreeMap<String, String>>>);
+pub struct LostValues(Arc<Mutex<BTreeMap<String, Option<String>>>>);
 
 impl LostValues {
     pub(crate) fn record(&self, texts: &ArrayRef, results: &ArrayRef) {
@@ -22,12 +22,14 @@ impl LostValues {
             .enumerate()
             .find_map(|(row, text)| text.filter(|text| results.is_null(row) && !text.trim().is_empty()));
         if let (Some(lost), Ok(mut examples)) = (lost, self.0.lock()) {
-            examples.entry(types::name(results.data_type())).or_insert_with(|| names::quoted(lost));
+            examples.entry(types::name(results.data_type())).or_insert_with(|| Some(names::quoted(lost)));
         }
     }
 
+    /// Each type is reported once.
     pub fn report(&self, notify: &Notify) {
-        for (data_type, text) in self.0.lock().map(|examples| examples.clone()).unwrap_or_default() {
+        let mut examples = weir_core::lock(&self.0);
+        for (data_type, text) in examples.iter_mut().filter_map(|(data_type, text)| Some((data_type, text.take()?))) {
             notify(format!(
                 "text such as {text} is no {data_type} and became NULL, as in Spark; SET spark.sql.ansi.enabled = true stops instead"
             ));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 use weir_engine::Overrides;
 
 use crate::terminal::{LineageFormat, RowFormat};
@@ -19,10 +19,20 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a script once
+    /// Run a script once, or keep its targets right as its sources change
+    #[command(group(ArgGroup::new("following").multiple(true)))]
     Run {
         /// A path, an hdfs:// or s3:// URL, or a name under `scripts` of weir.toml
         script: String,
+        /// Load, then apply changes until stopped; the same command resumes
+        #[arg(long, group = "following")]
+        follow: bool,
+        /// As --follow, but exit once all that was committed before the start is applied
+        #[arg(long, group = "following")]
+        catch_up: bool,
+        /// Do not resume: load the tables afresh, and reconcile the targets in place
+        #[arg(long, requires = "following")]
+        reload: bool,
         /// Write nothing; say what a run would do
         #[arg(long)]
         dry_run: bool,
@@ -39,7 +49,26 @@ pub enum Command {
         format: RowFormat,
     },
     /// Plan a script against the real tables, write nothing, and say what a run would do
-    Check { script: String },
+    Check {
+        script: String,
+        /// Check it as a followed job, and fail on whatever would keep that from starting
+        #[arg(long)]
+        follow: bool,
+    },
+    /// Compare a script's targets with its queries, and fail if they differ
+    Verify {
+        script: String,
+        /// Mend the rows that differ
+        #[arg(long)]
+        repair: bool,
+        #[arg(long, value_enum, default_value_t)]
+        format: RowFormat,
+    },
+    /// Show each followed job's position, lag and last error
+    Status {
+        #[arg(long, value_enum, default_value_t)]
+        format: RowFormat,
+    },
     /// Show a script's targets, sources and queries, and where each column comes from
     Lineage {
         script: String,
@@ -66,7 +95,7 @@ pub struct Project {
     /// Memory for joins, sorts and groups, such as 2GiB [default: three quarters of the machine's]
     #[arg(long, global = true, value_name = "SIZE")]
     memory: Option<ByteSize>,
-    /// Where weir keeps its state, such as the shell's history [default: .weir]
+    /// Where weir keeps the state of followed jobs, and the shell's history [default: .weir]
     #[arg(long, global = true, value_name = "DIR")]
     state: Option<PathBuf>,
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use weir_core::{Result, error};
-use weir_engine::{Config, Connections, load_script};
+use weir_engine::{Config, Connections, FollowOptions, load_script};
 use weir_sql::{MAX_SCRIPT_BYTES, Script, parse};
 
 use crate::arguments::{Arguments, Command};
@@ -15,10 +15,11 @@ use crate::terminal::{self, Status};
 
 pub async fn run(Arguments { command, project }: Arguments) -> Result<()> {
     let location = match &command {
-        Command::Run { script, .. } | Command::Check { script } | Command::Lineage { script, .. } => {
-            Some(script.as_str())
-        }
-        Command::Sql { .. } => None,
+        Command::Run { script, .. }
+        | Command::Check { script, .. }
+        | Command::Verify { script, .. }
+        | Command::Lineage { script, .. } => Some(script.as_str()),
+        Command::Sql { .. } | Command::Status { .. } => None,
     };
     let variables = project.variables()?;
     let config = Config::load(project.overrides()?, location.map(Path::new))?;
@@ -28,6 +29,7 @@ pub async fn run(Arguments { command, project }: Arguments) -> Result<()> {
 
     let script = match (&command, location) {
         (_, Some(location)) => load_script(&connections, location, &variables).await?,
+        (Command::Status { format }, _) => return runner.status(&connections.config, *format),
         (Command::Sql { text: Some(text), .. }, _) => Script::new("-e", text.as_bytes(), &variables)?,
         (Command::Sql { format, .. }, _) if std::io::stdin().is_terminal() => {
             return shell::run(runner, &connections.config.state, &variables, *format).await;
@@ -46,13 +48,14 @@ pub async fn run(Arguments { command, project }: Arguments) -> Result<()> {
         return Err(error!("{location} holds no statement"));
     }
     match command {
-        Command::Run { dry_run: false, format, .. } | Command::Sql { format, .. } => {
-            runner.run(&statements, format).await
+        Command::Run { dry_run: true, follow, catch_up, .. } => runner.check(&statements, follow || catch_up).await,
+        Command::Run { script, follow, catch_up, reload, .. } if follow || catch_up => {
+            runner.follow(&statements, FollowOptions { script, catch_up, reload }).await
         }
-        Command::Run { dry_run: true, .. } | Command::Check { .. } => {
-            terminal::print_previews(&statements, &runner.rehearse(&statements).await?);
-            Ok(())
-        }
+        Command::Run { format, .. } | Command::Sql { format, .. } => runner.run(&statements, format).await,
+        Command::Check { follow, .. } => runner.check(&statements, follow).await,
+        Command::Verify { script, repair, format } => runner.verify(&statements, &script, repair, format).await,
+        Command::Status { .. } => Ok(()),
         Command::Lineage { format, .. } => terminal::print_lineage(&runner.rehearse(&statements).await?, format),
     }
 }

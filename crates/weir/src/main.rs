@@ -1,5 +1,6 @@
 mod arguments;
 mod commands;
+mod jobs;
 mod runner;
 mod shell;
 mod terminal;
@@ -17,6 +18,8 @@ const STACK_BYTES: usize = 512 << 20;
 
 fn main() {
     let arguments = Arguments::parse();
+    // Our libraries bring two providers between them, and then none is the default.
+    rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
     let outcome = run(arguments);
     if let Err(error) = &outcome {
         terminal::print_error(error);

@@ -12,8 +12,8 @@ use weir_sql::Statement;
 use crate::terminal::{self, RowFormat, RowPrinter, Status};
 
 pub struct Runner {
-    session: Session,
-    status: Arc<Status>,
+    pub session: Session,
+    pub status: Arc<Status>,
 }
 
 impl Runner {
@@ -61,7 +61,7 @@ impl Runner {
     }
 }
 
-async fn interrupted() -> Error {
+pub async fn interrupted() -> Error {
     match (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) {
         (Ok(mut interrupt), Ok(mut terminate)) => {
             tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }

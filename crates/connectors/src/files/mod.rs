@@ -1,5 +1,6 @@
 //! A local, HDFS or S3 folder as a database.
 
+mod edit;
 mod folder;
 mod listing;
 mod sink;
@@ -10,9 +11,12 @@ mod upload;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures::TryFutureExt;
+use datafusion::arrow::datatypes::Fields;
+use futures::{StreamExt, TryFutureExt};
 use object_store::ObjectStoreExt;
-use weir_core::{Address, Connection, Connector, Notify, Offer, Result, Table, TableRequest, Target, WriteMode, error};
+use weir_core::{
+    Address, Batches, Connection, Connector, Notify, Offer, Result, Table, TableRequest, Target, WriteMode, error,
+};
 
 use self::folder::Folder;
 use self::table::FileTable;
@@ -30,6 +34,7 @@ impl Connector for Files {
     }
 }
 
+#[derive(Clone)]
 struct FileConnection {
     root: Folder,
     notify: Notify,
@@ -54,6 +59,21 @@ impl FileConnection {
         };
         Ok((database, table))
     }
+
+    async fn existing(&self, request: &TableRequest) -> Result<FileTable> {
+        self.open(request).await?.1.ok_or_else(|| error!("the table `{}` does not exist", request.name))
+    }
+
+    /// `rows` have all the table's columns.
+    async fn replace(&self, request: &TableRequest, columns: Fields, rows: Batches) -> Result<()> {
+        let offer = Offer { mode: WriteMode::Overwrite, columns, has_column_list: true, key: None };
+        let sink = target::plan(self, request, &offer).await?.sink;
+        let outcome = sink.begin().and_then(|()| sink.write(rows)).and_then(|()| sink.commit()).await;
+        if outcome.is_err() {
+            sink.abort().await;
+        }
+        outcome
+    }
 }
 
 #[async_trait]
@@ -71,21 +91,13 @@ impl Connection for FileConnection {
     }
 
     async fn target(&self, request: &TableRequest, offer: &Offer) -> Result<Target> {
-        let (database, existing) = self.open(request).await?;
-        target::plan(&database, existing, request, offer)
+        target::plan(self, request, offer).await
     }
 
     /// An overwrite with no rows, which keeps the table's columns.
     async fn truncate(&self, request: &TableRequest) -> Result<()> {
-        let (database, Some(table)) = self.open(request).await? else { return Err(error!("the table does not exist")) };
-        let columns = table.provider().schema().fields().clone();
-        let offer = Offer { mode: WriteMode::Overwrite, columns, has_column_list: false };
-        let sink = target::plan(&database, Some(table), request, &offer)?.sink;
-        let outcome = sink.begin().and_then(|()| sink.commit()).await;
-        if outcome.is_err() {
-            sink.abort().await;
-        }
-        outcome
+        let columns = self.existing(request).await?.schema.fields().clone();
+        self.replace(request, columns, futures::stream::empty().boxed()).await
     }
 
     async fn read_file(&self, path: &str, max_bytes: u64) -> Result<Option<Vec<u8>>> {

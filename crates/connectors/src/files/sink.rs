@@ -1,6 +1,6 @@
 //! Writes all of a statement's rows into one file, which appears whole or not at all.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -12,8 +12,9 @@ use futures::{StreamExt, TryStreamExt};
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStoreExt};
 use tokio::sync::Mutex;
-use weir_core::{Batches, Error, Result, Sink, Table, Zone, error, json_lines};
+use weir_core::{Batches, EditRequest, Editor, Error, Result, Sink, Table, Zone, error, json_lines};
 
+use super::edit::Editable;
 use super::folder::Folder;
 use super::listing::{NOTE_PREFIX, name_of};
 use super::table::FileTable;
@@ -51,11 +52,12 @@ pub struct FileSink {
     shape: Shape,
     file: Mutex<Option<OpenFile>>,
     row_groups: OnceLock<RowGroups>,
+    editable: Editable,
 }
 
 impl FileSink {
-    pub fn new(placement: Placement, shape: Shape) -> Self {
-        Self { placement, shape, file: Mutex::default(), row_groups: OnceLock::new() }
+    pub fn new(placement: Placement, shape: Shape, editable: Editable) -> Self {
+        Self { placement, shape, file: Mutex::default(), row_groups: OnceLock::new(), editable }
     }
 
     fn arrange(&self, batch: &RecordBatch) -> Result<RecordBatch> {
@@ -225,5 +227,9 @@ impl Sink for FileSink {
         if let Some(file) = self.file.lock().await.take() {
             file.upload.abandon().await;
         }
+    }
+
+    async fn editor(self: Arc<Self>, request: EditRequest) -> Result<Arc<dyn Editor>> {
+        self.editable.editor(request)
     }
 }

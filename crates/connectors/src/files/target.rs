@@ -2,15 +2,21 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::array::{ArrayRef, AsArray, BooleanArray};
+use datafusion::arrow::compute::nullif;
 use datafusion::arrow::datatypes::{DataType, Field, Fields, Schema};
+use weir_core::cast::Misfit;
 use weir_core::{Offer, Result, TableRequest, Target, WriteMode, error, types};
 
+use super::FileConnection;
+use super::edit::Editable;
 use super::folder::Folder;
 use super::sink::{FileSink, Placement, Shape};
 use super::table::{FileTable, check_types, declared};
 use crate::formats::{Format, Kind, csv};
 
-pub fn plan(database: &Folder, existing: Option<FileTable>, request: &TableRequest, offer: &Offer) -> Result<Target> {
+pub async fn plan(connection: &FileConnection, request: &TableRequest, offer: &Offer) -> Result<Target> {
+    let (database, existing) = connection.open(request).await?;
     let kind = match &existing {
         Some(table) => table.listing.kind,
         None => Kind::declared(request.declaration.as_ref())?.unwrap_or(Kind::Parquet),
@@ -40,7 +46,12 @@ pub fn plan(database: &Folder, existing: Option<FileTable>, request: &TableReque
         .map(|&at| Field::new(columns[at].name(), types::canonical(columns[at].data_type()), !is_required(at)));
     let taken = Arc::new(Schema::new(taken.collect::<Fields>()));
 
-    let placement = place(database, existing.as_ref(), &request.name, kind, offer.mode)?;
+    // Both are an empty field in CSV. Rows are compared and found by what they will read back as.
+    let texts = taken.fields().iter().enumerate().filter(|(_, column)| *column.data_type() == types::STRING);
+    let adjustments = texts.filter(|_| format.as_csv().is_some()).map(|(at, _)| (at, Arc::new(empty_as_null) as _));
+    let adjustments = adjustments.collect();
+
+    let placement = place(&database, existing.as_ref(), &request.name, kind, offer.mode)?;
     let identity = existing.as_ref().map_or(placement.folder.to_string(), |table| table.listing.identity());
     let columns_after = columns.iter().map(|column| match kind {
         Kind::Csv | Kind::Tsv if declared.is_none() => Field::new(column.name(), types::STRING, true),
@@ -50,15 +61,25 @@ pub fn plan(database: &Folder, existing: Option<FileTable>, request: &TableReque
     let shape = shape(format, columns, positions, existing.as_ref(), request)?;
     Ok(Target {
         identity,
-        columns: taken,
-        key: Vec::new(),
+        columns: taken.clone(),
+        adjustments,
+        key: None,
         columns_after,
         takes_new_columns: false,
         is_new: existing.is_none(),
         creates: Vec::from_iter(existing.is_none().then(|| format!("{} table {}", kind.extension(), placement.folder))),
         is_staged: true,
-        sink: Arc::new(FileSink::new(placement, shape)),
+        sink: Arc::new(FileSink::new(
+            placement,
+            shape,
+            Editable { connection: connection.clone(), request: request.clone(), columns: taken },
+        )),
     })
+}
+
+fn empty_as_null(values: ArrayRef) -> Result<ArrayRef, Misfit> {
+    let is_empty = BooleanArray::from_unary(values.as_string_view(), str::is_empty);
+    nullif(&values, &is_empty).map_err(|error| Misfit { row: 0, error: error.into() })
 }
 
 /// A column of nothing but NULL literals is kept as text.

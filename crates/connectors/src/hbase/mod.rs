@@ -4,6 +4,7 @@ mod codec;
 mod declared;
 mod decode;
 mod discover;
+mod edit;
 mod key;
 mod mapping;
 mod pushdown;

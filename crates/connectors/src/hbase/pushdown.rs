@@ -2,79 +2,18 @@
 
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
+use datafusion::logical_expr::Operator;
 use weir_hbase::{Comparison, Filter, KeyRange};
 
 use super::codec::is_verbatim;
 use super::mapping::{Mapped, Mapping};
+use crate::condition::{Condition, MAX_LITERAL_BYTES};
 
 const MAX_RANGES: usize = 10_000;
 /// The server tries each alternative on each row.
 const MAX_ALTERNATIVES: usize = 32;
-const MAX_LITERAL_BYTES: usize = 1000;
 
-/// What a condition demands, as far as HBase can use it.
-pub enum Condition<'a> {
-    All(Vec<Self>),
-    Any(Vec<Self>),
-    Compare(&'a str, Comparison, &'a ScalarValue),
-    Prefix(&'a str, &'a str),
-    NotNull(&'a str),
-    Unknown,
-}
-
-impl<'a> Condition<'a> {
-    pub fn all_of(filters: &'a [Expr]) -> Self {
-        Self::All(filters.iter().map(Self::new).collect())
-    }
-
-    fn new(expr: &'a Expr) -> Self {
-        Self::recognise(expr).unwrap_or(Self::Unknown)
-    }
-
-    fn recognise(expr: &'a Expr) -> Option<Self> {
-        let name = |expr: &'a Expr| Some(expr.try_as_col()?.name.as_str());
-        let compare = |column, operator, value: &'a Expr| {
-            let comparison = match operator {
-                Operator::Eq => Comparison::Equal,
-                Operator::NotEq => Comparison::NotEqual,
-                Operator::Lt => Comparison::Less,
-                Operator::LtEq => Comparison::LessOrEqual,
-                Operator::Gt => Comparison::Greater,
-                Operator::GtEq => Comparison::GreaterOrEqual,
-                _ => return None,
-            };
-            Some(Self::Compare(name(column)?, comparison, value.as_literal()?))
-        };
-        match expr {
-            Expr::BinaryExpr(BinaryExpr { left, op: Operator::And, right }) => {
-                Some(Self::All(vec![Self::new(left), Self::new(right)]))
-            }
-            Expr::BinaryExpr(BinaryExpr { left, op: Operator::Or, right }) => {
-                Some(Self::Any(vec![Self::new(left), Self::new(right)]))
-            }
-            Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
-                compare(left, *op, right).or_else(|| compare(right, op.swap()?, left))
-            }
-            Expr::InList(list) if !list.negated => list
-                .list
-                .iter()
-                .map(|value| compare(&list.expr, Operator::Eq, value))
-                .collect::<Option<_>>()
-                .map(Self::Any),
-            Expr::Like(Like { negated: false, expr, pattern, escape_char: None, case_insensitive: false }) => {
-                let fixed = pattern.as_literal()?.try_as_str()??.split(['%', '_', '\\']).next()?;
-                Some(if (1..=MAX_LITERAL_BYTES).contains(&fixed.len()) {
-                    Self::Prefix(name(expr)?, fixed)
-                } else {
-                    Self::NotNull(name(expr)?)
-                })
-            }
-            Expr::IsNotNull(tested) => Some(Self::NotNull(name(tested)?)),
-            _ => None,
-        }
-    }
-
+impl Condition<'_> {
     /// Whether a row must have one of these cells to pass.
     pub fn needs_a_cell(&self, columns: &[&Mapped]) -> bool {
         match self {
@@ -101,8 +40,17 @@ impl<'a> Condition<'a> {
             Self::Any(parts) if self.leaves() <= MAX_ALTERNATIVES => {
                 parts.iter().map(|part| part.filter(columns)).collect::<Option<_>>().map(Filter::Any)
             }
-            Self::Compare(name, comparison, value) => {
-                Some(Filter::Value(find(name)?.cell.clone()?, *comparison, verbatim(value)?.to_vec()))
+            Self::Compare(name, operator, value) => {
+                let comparison = match operator {
+                    Operator::Eq => Comparison::Equal,
+                    Operator::NotEq => Comparison::NotEqual,
+                    Operator::Lt => Comparison::Less,
+                    Operator::LtEq => Comparison::LessOrEqual,
+                    Operator::Gt => Comparison::Greater,
+                    Operator::GtEq => Comparison::GreaterOrEqual,
+                    _ => return None,
+                };
+                Some(Filter::Value(find(name)?.cell.clone()?, comparison, verbatim(value)?.to_vec()))
             }
             Self::Prefix(name, prefix) => {
                 Some(Filter::ValuePrefix(find(name)?.cell.clone()?, prefix.as_bytes().to_vec()))
@@ -167,16 +115,14 @@ impl<'a> Condition<'a> {
                 };
                 let is_last = mapping.key.is_last(part);
                 match comparison {
-                    Comparison::Equal => {
+                    Operator::Eq => {
                         let whole = [bytes, mapping.key.terminator(part)].concat();
                         let range = if is_last { KeyRange::only(&whole) } else { KeyRange::prefix(&whole) };
                         Some(Bounds { ranges: vec![range], are_single_values: true })
                     }
-                    Comparison::Greater | Comparison::GreaterOrEqual => {
-                        wide(vec![KeyRange { start: bytes.to_vec(), end: Vec::new() }])
-                    }
+                    Operator::Gt | Operator::GtEq => wide(vec![KeyRange { start: bytes.to_vec(), end: Vec::new() }]),
                     // Before a separator, "a" may sort after "ab".
-                    Comparison::Less | Comparison::LessOrEqual if is_last => {
+                    Operator::Lt | Operator::LtEq if is_last => {
                         wide(vec![KeyRange { start: Vec::new(), end: KeyRange::only(bytes).end }])
                     }
                     _ => None,
@@ -213,7 +159,7 @@ fn verbatim(value: &ScalarValue) -> Option<&[u8]> {
 }
 
 /// As bytes, negative numbers sort after the others, so a span across zero is two ranges.
-fn integer_bounds(comparison: Comparison, value: &ScalarValue, width: usize) -> Option<Bounds> {
+fn integer_bounds(comparison: Operator, value: &ScalarValue, width: usize) -> Option<Bounds> {
     let number = match value {
         ScalarValue::Date32(days) => i64::from((*days)?),
         _ if value.data_type().is_signed_integer() => i64::try_from(value.cast_to(&DataType::Int64).ok()?).ok()?,
@@ -221,10 +167,10 @@ fn integer_bounds(comparison: Comparison, value: &ScalarValue, width: usize) -> 
     };
     let max = i64::MAX >> (64 - 8 * width);
     let (low, high) = match comparison {
-        Comparison::Equal => (number, number),
-        Comparison::Less | Comparison::LessOrEqual => (!max, number),
-        Comparison::Greater | Comparison::GreaterOrEqual => (number, max),
-        Comparison::NotEqual => return None,
+        Operator::Eq => (number, number),
+        Operator::Lt | Operator::LtEq => (!max, number),
+        Operator::Gt | Operator::GtEq => (number, max),
+        _ => return None,
     };
     let bytes = |number: i64| number.to_be_bytes()[8 - width..].to_vec();
     let spans = [(low.max(0), high), (low, high.min(-1))].into_iter().filter(|(low, high)| low <= high);

@@ -13,8 +13,8 @@ use weir_hbase::{Column, Filter, KeyRange, Scan, printable};
 use super::decode::Decoder;
 use super::discover::Discovered;
 use super::mapping::{Mapped, Mapping};
-use super::pushdown::Condition;
 use super::{Cluster, failed};
+use crate::condition::Condition;
 
 const READERS_PER_SERVER: usize = 2;
 const MAX_READERS: usize = 32;
@@ -79,11 +79,11 @@ impl Table for HBaseTable {
     }
 
     /// Two row keys can read as one value, as "7" and "07" do, or differ only in their salt.
-    fn key(&self) -> Vec<String> {
+    fn keys(&self) -> Vec<Vec<String>> {
         let parts: Vec<_> = self.mapping.key_columns().into_iter().map(|at| &self.mapping.columns[at].field).collect();
         let is_exact = self.mapping.key.salt_buckets.is_none()
             && parts.iter().all(|part| super::codec::is_verbatim(part.data_type()));
-        parts.into_iter().filter(|_| is_exact).map(|part| part.name().clone()).collect()
+        Vec::from_iter(is_exact.then(|| parts.into_iter().map(|part| part.name().clone()).collect()))
     }
 
     fn alias(&self, column: usize) -> Option<String> {

@@ -42,8 +42,9 @@ pub async fn plan(cluster: &Arc<Cluster>, table: Located, request: &TableRequest
     }
     Ok(Target {
         identity: cluster.identity(&table.name),
-        columns: Arc::new(Schema::new(mapping.columns.iter().map(|column| column.field.clone()).collect::<Fields>())),
-        key: mapping.key_columns(),
+        columns: Arc::new(Schema::new(mapping.columns.iter().map(taken).collect::<Fields>())),
+        adjustments: Vec::new(),
+        key: Some(mapping.key_columns()),
         columns_after: match &request.declaration {
             Some(_) => all_columns.schema().fields().clone(),
             None => names_after(&mapping).map(|name| Field::new(name, STRING, true)).collect(),
@@ -53,12 +54,16 @@ pub async fn plan(cluster: &Arc<Cluster>, table: Located, request: &TableRequest
         creates,
         is_staged: false,
         sink: Arc::new(HBaseSink::new(
-            cluster.client.clone(),
+            cluster.clone(),
             mapping,
             offer.mode,
             table.families.is_none().then_some(families),
         )),
     })
+}
+
+fn taken(column: &Mapped) -> Field {
+    column.field.clone().with_nullable(column.field.is_nullable() && column.key_part.is_none())
 }
 
 /// As a later `*` lists them.

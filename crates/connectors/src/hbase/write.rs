@@ -1,25 +1,27 @@
 //! Writes rows as puts. HBase cannot swap tables, so an overwrite writes first and removes what is stale last.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use datafusion::arrow::array::{Array, BinaryViewArray};
+use datafusion::arrow::array::{Array, BinaryViewArray, BinaryViewBuilder, RecordBatch};
 use futures::{StreamExt, TryStreamExt};
 use tokio::sync::Mutex;
 use weir_core::cast::Printer;
-use weir_core::{Batches, Result, Sink, WriteMode, error};
-use weir_hbase::{Cell, Client, Column, KeyRange, Mutations, Scan};
+use weir_core::{Batches, EditRequest, Editor, Result, Sink, WriteMode, error};
+use weir_hbase::{Cell, Column, KeyRange, Mutations, Scan, Writer};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::failed;
+use super::edit::HBaseEditor;
 use super::mapping::Mapping;
+use super::{Cluster, failed};
 
 const REGIONS_AT_ONCE: usize = 8;
 
 pub struct HBaseSink {
-    client: Client,
+    pub cluster: Arc<Cluster>,
     /// Its columns are those of the incoming batches.
-    mapping: Mapping,
+    pub mapping: Mapping,
     mode: WriteMode,
     /// The families of the table, if it is yet to be created.
     new_families: Option<Vec<Vec<u8>>>,
@@ -28,8 +30,8 @@ pub struct HBaseSink {
 }
 
 impl HBaseSink {
-    pub fn new(client: Client, mapping: Mapping, mode: WriteMode, new_families: Option<Vec<Vec<u8>>>) -> Self {
-        Self { client, mapping, mode, new_families, written: Mutex::default() }
+    pub fn new(cluster: Arc<Cluster>, mapping: Mapping, mode: WriteMode, new_families: Option<Vec<Vec<u8>>>) -> Self {
+        Self { cluster, mapping, mode, new_families, written: Mutex::default() }
     }
 
     fn has_stale_rows(&self) -> bool {
@@ -44,7 +46,7 @@ impl HBaseSink {
     /// A row whose every written cell is NULL lives on only if it has others.
     async fn check_row_survives(&self, key: &[u8]) -> Result<()> {
         let scan = Scan::cell_names(KeyRange::only(key));
-        let row = self.client.scan(&self.mapping.table, scan).next().await.map_err(failed)?.unwrap_or_default();
+        let row = self.cluster.client.scan(&self.mapping.table, scan).next().await.map_err(failed)?.unwrap_or_default();
         if self.mode == WriteMode::Into && row.iter().any(|(_, mut cells)| cells.any(|cell| !self.writes(&cell))) {
             return Ok(());
         }
@@ -53,10 +55,53 @@ impl HBaseSink {
         Err(self.mapping.in_row(key, error))
     }
 
+    fn encode(&self, batch: &RecordBatch, column: usize) -> Result<BinaryViewArray> {
+        self.mapping.columns[column].encoding.encode(batch.column(column), self.mapping.zone)
+    }
+
+    pub fn row_keys(&self, batch: &RecordBatch) -> Result<BinaryViewArray> {
+        let (mapping, mut parts) = (&self.mapping, Vec::new());
+        for at in mapping.key_columns() {
+            let (column, values) = (&mapping.columns[at], batch.column(at));
+            if let Some(row) = column.encoding.first_inexact(values) {
+                let (name, value) = (column.field.name(), Printer::new(values.as_ref(), mapping.zone).text(row));
+                return Err(error!(
+                    "table {}, key `{name}`: {value} is finer than the milliseconds that a binary key holds",
+                    mapping.table
+                ));
+            }
+            parts.push(self.encode(batch, at)?);
+        }
+        let (mut keys, mut key) = (BinaryViewBuilder::with_capacity(batch.num_rows()), Vec::new());
+        for row in 0..batch.num_rows() {
+            let joined = mapping.key.join(parts.iter().map(|part| part.value(row)), &mut key);
+            joined.map_err(|error| mapping.in_row(&key, error))?;
+            keys.append_value(&key);
+        }
+        Ok(keys.finish())
+    }
+
+    /// Returns the row keys.
+    pub async fn put(&self, batch: &RecordBatch, writer: &mut Writer) -> Result<BinaryViewArray> {
+        let keys = self.row_keys(batch)?;
+        let cells =
+            self.mapping.columns.iter().enumerate().filter_map(|(at, column)| Some((column.cell.as_ref()?, at)));
+        let cells = cells.map(|(cell, at)| Ok((cell, self.encode(batch, at)?))).collect::<Result<Vec<_>>>()?;
+        for row in 0..batch.num_rows() {
+            let key = keys.value(row);
+            if cells.iter().all(|(_, values)| values.is_null(row)) {
+                self.check_row_survives(key).await?;
+            }
+            add_row(writer.batch().await.map_err(failed)?, key, &cells, row, self.new_families.is_none())
+                .map_err(|error| self.mapping.in_row(key, failed(error)))?;
+        }
+        Ok(keys)
+    }
+
     async fn remove_stale(&self, range: KeyRange, written: &HashSet<u128>) -> weir_hbase::Result<()> {
         let table = &self.mapping.table;
-        let mut scanner = self.client.scan(table, Scan::cell_names(range));
-        let mut writer = self.client.writer(table);
+        let mut scanner = self.cluster.client.scan(table, Scan::cell_names(range));
+        let mut writer = self.cluster.client.writer(table);
         while let Some(rows) = scanner.next().await? {
             for (key, cells) in rows.iter().map(|(key, cells)| (key, cells.collect::<Vec<_>>())) {
                 let mutations = writer.batch().await?;
@@ -82,49 +127,18 @@ impl HBaseSink {
 impl Sink for HBaseSink {
     async fn begin(&self) -> Result<()> {
         match &self.new_families {
-            Some(families) => self.client.create_table(&self.mapping.table, families).await.map_err(failed),
+            Some(families) => self.cluster.client.create_table(&self.mapping.table, families).await.map_err(failed),
             None => Ok(()),
         }
     }
 
     async fn write(&self, mut partition: Batches) -> Result<()> {
-        let mapping = &self.mapping;
-        let key_columns = mapping.key_columns();
-        let mut writer = self.client.writer(&mapping.table);
-        let (mut key, mut hashes) = (Vec::new(), Vec::new());
+        let mut writer = self.cluster.client.writer(&self.mapping.table);
         while let Some(batch) = partition.try_next().await? {
-            for (column, values) in key_columns.iter().map(|&at| (&mapping.columns[at], batch.column(at))) {
-                if let Some(row) = column.encoding.first_inexact(values) {
-                    let (name, value) = (column.field.name(), Printer::new(values.as_ref(), mapping.zone).text(row));
-                    return Err(error!(
-                        "table {}, key `{name}`: {value} is finer than the milliseconds that a binary key holds",
-                        mapping.table
-                    ));
-                }
+            let keys = self.put(&batch, &mut writer).await?;
+            if self.has_stale_rows() {
+                self.written.lock().await.extend(keys.iter().flatten().map(xxh3_128));
             }
-            let encoded = mapping
-                .columns
-                .iter()
-                .zip(batch.columns())
-                .map(|(column, values)| column.encoding.encode(values, mapping.zone));
-            let encoded: Vec<BinaryViewArray> = encoded.collect::<Result<_>>()?;
-            let cells: Vec<_> = mapping
-                .columns
-                .iter()
-                .zip(&encoded)
-                .filter_map(|(column, values)| Some((column.cell.as_ref()?, values)))
-                .collect();
-            for row in 0..batch.num_rows() {
-                let joined = mapping.key.join(key_columns.iter().map(|&column| encoded[column].value(row)), &mut key);
-                joined.map_err(|error| mapping.in_row(&key, error))?;
-                if cells.iter().all(|(_, values)| values.is_null(row)) {
-                    self.check_row_survives(&key).await?;
-                }
-                add_row(writer.batch().await.map_err(failed)?, &key, &cells, row, self.new_families.is_none())
-                    .map_err(|error| mapping.in_row(&key, failed(error)))?;
-                hashes.extend(self.has_stale_rows().then(|| xxh3_128(&key)));
-            }
-            self.written.lock().await.extend(hashes.drain(..));
         }
         writer.finish().await.map_err(failed)
     }
@@ -134,18 +148,22 @@ impl Sink for HBaseSink {
             return Ok(());
         }
         let written = self.written.lock().await;
-        let regions = self.client.regions(&self.mapping.table).await.map_err(failed)?;
+        let regions = self.cluster.client.regions(&self.mapping.table).await.map_err(failed)?;
         let sweeps: Vec<_> = regions.into_iter().map(|region| self.remove_stale(region.range, &written)).collect();
         futures::stream::iter(sweeps).buffer_unordered(REGIONS_AT_ONCE).try_collect().await.map_err(failed)
     }
 
     async fn abort(&self) {}
+
+    async fn editor(self: Arc<Self>, request: EditRequest) -> Result<Arc<dyn Editor>> {
+        Ok(Arc::new(HBaseEditor { sink: self, owns_table: request.owns_table }))
+    }
 }
 
 fn add_row(
     mutations: &mut Mutations,
     key: &[u8],
-    cells: &[(&Column, &BinaryViewArray)],
+    cells: &[(&Column, BinaryViewArray)],
     row: usize,
     may_exist: bool,
 ) -> weir_hbase::Result<()> {

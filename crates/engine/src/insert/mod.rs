@@ -1,79 +1,57 @@
 //! INSERT: each partition of the query flows through the target's checks into the sink.
 
+mod bound;
 mod fit;
 mod keys;
 mod spool;
 
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::{Field, Fields};
 use datafusion::logical_expr::{Distinct, LogicalPlan};
 use futures::{StreamExt, TryStreamExt};
 use tokio::task::JoinSet;
-use weir_core::{Batches, Error, Offer, Result, Target, WriteMode, error, types};
-use weir_sql::{Insert, Statement, View, can_store};
+use weir_core::{Batches, Error, Result, Target, WriteMode};
 
-use self::fit::Fitter;
-use self::keys::{KeyGuard, is_unique_by};
-use crate::Lineage;
+pub use self::bound::{BoundInsert, InsertPreview, is_never_null};
+pub use self::fit::Fitter;
+use self::keys::KeyGuard;
 use crate::catalog::{Catalog, TableId};
-use crate::execution::Execution;
-
-pub struct InsertPreview {
-    pub table: String,
-    pub mode: WriteMode,
-    pub key: Vec<String>,
-    pub creates: Vec<String>,
-    pub lineage: Lineage,
-}
+use crate::execution::{self, Execution};
+use crate::unique::Uniqueness;
 
 pub struct PlannedInsert {
     id: TableId,
     target: Target,
     pub execution: Execution,
+    fitter: Arc<Fitter>,
     checks_keys: bool,
     reads_target: bool,
     preview: InsertPreview,
 }
 
 impl PlannedInsert {
-    pub async fn new(catalog: &Catalog, statement: &Statement, insert: &Insert, view: Arc<View>) -> Result<Self> {
-        let query = catalog.bind(view).await?;
-        let at_target = |error| {
-            statement.script.locate(
-                error,
-                insert.columns.as_ref().map_or(insert.table.span, |list| list.span.union(&insert.table.span)),
-            )
-        };
-        let id = catalog.target_id(&insert.table.parts).map_err(at_target)?;
-        let offer = offer(insert, &query.columns).map_err(at_target)?;
-        let (connection, request) = catalog.request(&id).await.map_err(at_target)?;
-        let target = connection.target(&request, &offer).await.map_err(at_target)?;
-        check_types(&offer, target.columns.fields().iter().map(AsRef::as_ref)).map_err(at_target)?;
-        if let Some(columns) = catalog.rehearsed_columns(&id) {
-            let positions = offer.positions_in(columns).map_err(at_target)?;
-            check_types(&offer, positions.into_iter().map(|at| columns[at].as_ref())).map_err(at_target)?;
-        }
+    pub async fn new(insert: BoundInsert) -> Result<Self> {
+        let (query, (session, lost_values)) =
+            (&insert.query, execution::session(insert.catalog.connections.config.memory)?);
+        let mut plan = session.optimize(&query.plan)?;
+        let derived = Uniqueness::of(&plan, query).best().filter(|key| !key.is_guess && !key.columns.is_empty());
+        let target =
+            insert.target(derived.map(|key| Vec::from_iter(key.columns)), |at| is_never_null(&plan, at)).await?;
 
         // The check on keys drops repeated rows as they pass, so DISTINCT need not first gather the whole result.
-        let plan = match &query.plan {
-            LogicalPlan::Distinct(Distinct::All(rows)) if !target.key.is_empty() => rows,
-            plan => plan,
-        };
-        let preview = InsertPreview {
-            table: id.to_string(),
-            mode: insert.mode,
-            key: target.key.iter().map(|&at| target.columns.field(at).name().clone()).collect(),
-            creates: target.creates.clone(),
-            lineage: Lineage::new(&query, Some((id.to_string(), &target)), statement.script.text(insert.query_span)),
-        };
+        if let (LogicalPlan::Distinct(Distinct::All(rows)), Some(_)) = (&query.plan, &target.key) {
+            plan = session.optimize(rows)?;
+        }
+        let fitter = Arc::new(insert.fitter(&target));
         Ok(Self {
-            execution: Execution::plan(plan, catalog.connections.config.memory).await?,
-            checks_keys: !target.key.is_empty() && !is_unique_by(plan, &query, &target),
+            execution: Execution::of_optimized(&plan, &session, lost_values).await?,
+            checks_keys: target.key.is_some()
+                && !fitter.keeps_key_unique(&Uniqueness::of(&plan, query), &query.columns),
             reads_target: query.scans.values().any(|(_, table)| table.identity() == target.identity),
-            id,
+            preview: insert.preview(&target, target.key.as_ref()),
+            id: insert.id,
+            fitter,
             target,
-            preview,
         })
     }
 
@@ -98,7 +76,7 @@ impl PlannedInsert {
 
         let mut writers = JoinSet::new();
         let write = async {
-            let mut partitions = self.checked_partitions(catalog)?;
+            let mut partitions = self.checked_partitions()?;
             if self.reads_target && !self.target.is_staged {
                 // Otherwise the query could read rows that it has just written.
                 progress.set_activity(format!("reading, before any write to {}", self.id));
@@ -127,10 +105,13 @@ impl PlannedInsert {
             sink.abort().await;
             return Err(match progress.rows_written() {
                 rows if rows == 0 || self.target.is_staged => error,
-                rows => error.help(format!(
-                    "up to {rows} rows have been written to {}, and they stay; a rerun completes the write",
-                    self.id
-                )),
+                rows => {
+                    let rerun = if self.target.key.is_some() { "completes the write" } else { "would add them again" };
+                    error.help(format!(
+                        "up to {rows} rows have been written to {}, and they stay; a rerun {rerun}",
+                        self.id
+                    ))
+                }
             });
         }
         self.execution.lost_values.report(&catalog.connections.notify);
@@ -138,13 +119,8 @@ impl PlannedInsert {
         Ok(self.preview)
     }
 
-    fn checked_partitions(&self, catalog: &Catalog) -> Result<Vec<Batches>> {
-        let fitter = Arc::new(Fitter {
-            table: self.id.to_string(),
-            columns: self.target.columns.clone(),
-            key: self.target.key.clone(),
-            zone: catalog.settings.zone,
-        });
+    fn checked_partitions(&self) -> Result<Vec<Batches>> {
+        let fitter = &self.fitter;
         let guard =
             self.checks_keys.then(|| KeyGuard::new(fitter.clone(), &self.execution.context)).transpose()?.map(Arc::new);
         let check = |partition: Batches| {
@@ -159,32 +135,4 @@ impl PlannedInsert {
         };
         Ok(self.execution.partitions()?.into_iter().map(check).collect())
     }
-}
-
-fn offer(insert: &Insert, given: &Fields) -> Result<Offer> {
-    let columns = match &insert.columns {
-        None => given.clone(),
-        Some(list) if list.parts.len() == given.len() => {
-            list.parts.iter().zip(given).map(|(name, field)| field.as_ref().clone().with_name(name)).collect()
-        }
-        Some(list) => {
-            return Err(error!("the list names {} columns, but the query gives {}", list.parts.len(), given.len()));
-        }
-    };
-    Ok(Offer { mode: insert.mode, columns, has_column_list: insert.columns.is_some() })
-}
-
-fn check_types<'a>(offer: &Offer, columns: impl Iterator<Item = &'a Field>) -> Result<()> {
-    for (position, (offered, column)) in offer.columns.iter().zip(columns).enumerate() {
-        if !can_store(offered.data_type(), column.data_type()) {
-            let (from, to) = (types::name(offered.data_type()), types::name(column.data_type()));
-            return Err(error!(
-                "column `{}` is {to}, but the query's column number {} is {from}",
-                column.name(),
-                position + 1
-            )
-            .help(format!("INSERT goes by position; if the order is right, write CAST(... AS {to})")));
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! All that weir prints. Rows and lineage go to standard output, and everything else to standard error.
 
 mod errors;
+mod jobs;
 mod lineage;
 mod reports;
 mod rows;
@@ -10,8 +11,9 @@ use std::borrow::Cow;
 use std::io::{ErrorKind, Write};
 
 pub use errors::print_error;
+pub use jobs::{print_comparisons, print_statuses};
 pub use lineage::{LineageFormat, print_lineage};
-pub use reports::{insert_report, print_previews, print_report, query_report};
+pub use reports::{insert_report, print_ending, print_follow_previews, print_previews, print_report, query_report};
 pub use rows::{RowFormat, RowPrinter};
 pub use status::Status;
 use weir_core::{Result, error};

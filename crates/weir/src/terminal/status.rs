@@ -14,6 +14,7 @@ use super::{say, visible};
 const QUIET_AT_FIRST: Duration = Duration::from_millis(500);
 const AT_A_TERMINAL: Duration = Duration::from_millis(100);
 const IN_A_LOG: Duration = Duration::from_secs(10);
+const IN_A_LONG_LOG: Duration = Duration::from_secs(600);
 
 pub struct Status {
     pub progress: Arc<Progress>,
@@ -58,7 +59,12 @@ impl Status {
                 } else {
                     say(&text)
                 }
-                tokio::time::sleep(if is_live { AT_A_TERMINAL } else { IN_A_LOG }).await;
+                tokio::time::sleep(if is_live {
+                    AT_A_TERMINAL
+                } else {
+                    (started.elapsed() / 10).clamp(IN_A_LOG, IN_A_LONG_LOG)
+                })
+                .await;
             }
         });
         Shown(ticker.abort_handle(), self.line.clone())

@@ -1,14 +1,21 @@
 //! Tests from outside. Those that name a server need it running: `dev/test` starts them all.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod clickhouse;
 mod commands;
+mod dim;
 mod file_reading;
 mod file_writing;
+mod following;
 mod hbase_declared;
 mod hbase_faults;
 mod hbase_reading;
 mod hbase_writing;
+mod mysql_binlog;
+mod mysql_values;
+mod mysql_writing;
 mod org;
 mod scripts;
 mod sql_cases;
+mod sql_cases_followed;
 mod support;

@@ -4,23 +4,24 @@
 use std::fs;
 use std::sync::Arc;
 
+use datafusion::arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use weir_core::cast::Printer;
-use weir_core::{Result, types};
+use weir_core::{Result, Zone, types};
 use weir_engine::{Config, Connections, Outcome, Overrides, Session};
 use weir_sql::{Script, parse};
 
 use crate::support::root;
 
 #[derive(Default)]
-struct Case {
-    line: usize,
-    statement: String,
-    refusal: Option<String>,
-    answer: Vec<String>,
+pub struct Case {
+    pub line: usize,
+    pub statement: String,
+    pub refusal: Option<String>,
+    pub answer: Vec<String>,
 }
 
-fn cases(text: &str) -> Vec<Case> {
+pub fn cases(text: &str) -> Vec<Case> {
     let (mut all, mut next) = (Vec::<Case>::new(), Case::default());
     for (line, text) in (1..).zip(text.lines()) {
         if let Some(row) = text.strip_prefix("--> ") {
@@ -47,6 +48,12 @@ fn spell(text: String) -> String {
     )
 }
 
+pub fn spelled_rows(batch: &RecordBatch, zone: Zone) -> Vec<String> {
+    let printers: Vec<_> = batch.columns().iter().map(|column| Printer::new(column.as_ref(), zone)).collect();
+    let spelled = |row| printers.iter().map(|printer| spell(printer.text(row))).collect::<Vec<_>>().join(" | ");
+    (0..batch.num_rows()).map(spelled).collect()
+}
+
 async fn answer(session: &mut Session, text: &str) -> Result<Vec<String>> {
     let [statement] = &parse(&Script::new("case", text.as_bytes(), &Default::default())?)?[..] else {
         panic!("not one statement: {text}")
@@ -56,12 +63,7 @@ async fn answer(session: &mut Session, text: &str) -> Result<Vec<String>> {
     };
     let mut rows = Vec::new();
     while let Some(batch) = batches.try_next().await? {
-        let printers: Vec<_> =
-            batch.columns().iter().map(|column| Printer::new(column.as_ref(), session.zone())).collect();
-        rows.extend(
-            (0..batch.num_rows())
-                .map(|row| printers.iter().map(|printer| spell(printer.text(row))).collect::<Vec<_>>().join(" | ")),
-        );
+        rows.extend(spelled_rows(&batch, session.zone()));
     }
     if !text.contains("ORDER BY") {
         rows.sort();

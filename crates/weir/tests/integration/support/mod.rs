@@ -1,4 +1,7 @@
+pub mod clickhouse;
 pub mod hbase;
+mod job;
+pub mod mysql;
 mod project;
 pub mod stores;
 

@@ -1,0 +1,17 @@
+CREATE TABLE user_account (
+  id         INT AUTO_INCREMENT PRIMARY KEY,
+  uid        BIGINT NOT NULL UNIQUE,
+  parent_uid BIGINT NOT NULL,
+  acc_name   VARCHAR(64) NOT NULL UNIQUE,
+  pass       VARCHAR(64) NOT NULL DEFAULT '',
+  phone      VARCHAR(64) NOT NULL DEFAULT '',
+  email      VARCHAR(64) NOT NULL DEFAULT '',
+  acc_type   TINYINT UNSIGNED NOT NULL DEFAULT 0,
+  acc_source VARCHAR(16)
+);
+CREATE TABLE user_corp (
+  id        INT AUTO_INCREMENT PRIMARY KEY,
+  acc_uid   BIGINT NOT NULL UNIQUE,
+  corp_name VARCHAR(128) NOT NULL DEFAULT '' UNIQUE,
+  corp_tel  VARCHAR(64) NOT NULL DEFAULT ''
+);

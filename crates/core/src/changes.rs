@@ -1,0 +1,73 @@
+//! The read side of a followed job.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::array::RecordBatch;
+use futures::stream::BoxStream;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Table};
+
+/// Rows that come or go. An update is its old row going and its new row coming.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    pub rows: RecordBatch,
+    /// For each row, how many copies of it come; negative for those that go.
+    pub weights: Arc<[i64]>,
+}
+
+impl Changes {
+    pub fn inserts(rows: RecordBatch) -> Self {
+        Self { weights: vec![1; rows.num_rows()].into(), rows }
+    }
+}
+
+/// A point between two transactions of a change log. It is stored, so its meaning must never change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    /// Rises along the log.
+    pub order: (u64, u64),
+    /// As the system's own tools show it.
+    pub shown: String,
+    /// What else the connector needs to go on from here.
+    pub detail: Vec<String>,
+}
+
+/// A table that a job follows, and the positions of the columns that it uses.
+pub type FollowedTable = (Arc<dyn Table>, Vec<usize>);
+
+/// A stretch of a change log.
+#[derive(Default)]
+pub struct Delivery {
+    /// With each table's position among the followed ones.
+    pub changes: Vec<(usize, Changes)>,
+    /// `None` in the middle of a transaction.
+    pub reached: Option<Position>,
+    /// When the last transaction was committed, in seconds since 1970. `None` if there is nothing more to read.
+    pub committed_at: Option<u64>,
+}
+
+/// The rows of all followed tables at one commit.
+pub struct Snapshot {
+    pub position: Position,
+    /// To be read at once. Each batch comes with its table's position among the followed ones.
+    pub readers: Vec<BoxStream<'static, Result<(usize, RecordBatch)>>>,
+}
+
+#[async_trait]
+pub trait ChangeLog: Send + Sync {
+    /// Changes whenever the log could no longer be read on from an earlier position in the same way.
+    fn layout(&self) -> String;
+
+    async fn snapshot(&self) -> Result<Snapshot>;
+
+    /// A position after everything that has been committed.
+    async fn end(&self) -> Result<Position>;
+
+    /// Why the log cannot be read from here, if it cannot.
+    async fn gap_after(&self, position: &Position) -> Result<Option<String>>;
+
+    /// Never ends but by an error. A delivery ends at each of the `stops`, which are positions that it gave before.
+    fn read(self: Arc<Self>, from: Position, stops: Vec<Position>) -> BoxStream<'static, Result<Delivery>>;
+}

@@ -1,0 +1,257 @@
+//! One target of a job, with all the INSERTs into it as one result.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{RecordBatch, UInt32Array};
+use datafusion::arrow::compute::take;
+use datafusion::arrow::datatypes::{Field, Fields, Schema, SchemaRef};
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::{Expr, LogicalPlan};
+use weir_core::cast::{self, Mode};
+use weir_core::{EditRequest, Editor, Error, Place, Result, Target, WriteMode, error, names, rows};
+use weir_incremental::{Output, Repeats, Transform};
+
+use super::timed;
+use crate::InsertPreview;
+use crate::insert::{BoundInsert, Fitter, is_never_null};
+use crate::unique::Uniqueness;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Follow,
+    /// Takes any query. A key that is only a guess is used if `trusts_guess`.
+    Compare {
+        trusts_guess: bool,
+    },
+}
+
+pub struct Query {
+    pub insert: Arc<BoundInsert>,
+    /// Optimized, with NULL in its timed columns.
+    pub plan: LogicalPlan,
+    timed: Vec<Option<Expr>>,
+}
+
+pub struct Kept {
+    pub target: Target,
+    /// Each with what gives its rows the `columns`.
+    pub queries: Vec<(Query, Transform)>,
+    /// The target's, without the timed ones, and all open to NULL.
+    pub columns: SchemaRef,
+    /// Positions in `columns`.
+    pub key: Option<Vec<usize>>,
+    pub repeats: Repeats,
+    pub owns_table: bool,
+    /// For the target's columns, which messages name by `key`.
+    fitter: Fitter,
+    /// The positions of `columns` among the target's.
+    stable: Vec<usize>,
+    session: SessionState,
+}
+
+impl Query {
+    fn new(insert: &Arc<BoundInsert>, session: &SessionState, purpose: Purpose) -> Result<Self> {
+        let (plan, timed) = timed::lift(&weir_incremental::without_order(insert.query.plan.clone())?)?;
+        if purpose == Purpose::Follow {
+            weir_incremental::check(&plan)?;
+        }
+        Ok(Self { insert: insert.clone(), plan: session.optimize(&plan)?, timed })
+    }
+
+    fn uniqueness(&self) -> Uniqueness {
+        Uniqueness::of(&self.plan, &self.insert.query).without(|at| self.timed[at].is_some())
+    }
+}
+
+impl Kept {
+    pub async fn all(inserts: &[Arc<BoundInsert>], session: &SessionState, purpose: Purpose) -> Result<Vec<Arc<Self>>> {
+        let mut groups = Vec::<(String, Vec<Query>)>::new();
+        for insert in inserts {
+            let query = Query::new(insert, session, purpose).map_err(|error| error.at(insert.place.clone()))?;
+            let identity = insert.target(None, |_| false).await?.identity;
+            match groups.iter_mut().find(|(known, _)| *known == identity) {
+                Some((_, queries)) => queries.push(query),
+                None => groups.push((identity, vec![query])),
+            }
+        }
+        let mut all = Vec::new();
+        for (_, queries) in groups {
+            let place = queries[0].insert.place.clone();
+            all.push(Arc::new(Self::new(queries, session, purpose).await.map_err(|error| error.at(place))?));
+        }
+        Ok(all)
+    }
+
+    async fn new(queries: Vec<Query>, session: &SessionState, purpose: Purpose) -> Result<Self> {
+        let first = queries[0].insert.clone();
+        let uniqueness = Uniqueness::of_union(queries.iter().map(Query::uniqueness).collect());
+        let derived =
+            uniqueness.best().filter(|key| !key.is_guess || purpose != Purpose::Compare { trusts_guess: false });
+        let derived_key = derived.as_ref().map(|key| Vec::from_iter(key.columns.iter().copied()));
+        let target =
+            first.target(derived_key.clone(), |at| queries.iter().all(|query| is_never_null(&query.plan, at))).await?;
+
+        let owns_table = queries.iter().any(|query| query.insert.mode == WriteMode::Overwrite);
+        if let Some(later) = queries[1..].iter().find(|query| query.insert.mode == WriteMode::Overwrite) {
+            let error =
+                error!("this would remove the rows of an earlier INSERT").help("make only the first one an OVERWRITE");
+            return Err(error.at(later.insert.place.clone()));
+        }
+        let key = target.key.clone().or(derived_key.filter(|key| !key.is_empty() || owns_table));
+        let mut fitter = first.fitter(&target);
+        fitter.key = key.clone().unwrap_or_default();
+        let stable: Vec<_> = (0..target.columns.fields().len()).filter(|&at| queries[0].timed[at].is_none()).collect();
+        let among_stable = |at: &usize| {
+            let timed = || {
+                error!(
+                    "the key's column `{}` is the current time, so a row could not be found again",
+                    target.columns.field(*at).name()
+                )
+            };
+            stable.iter().position(|kept| kept == at).ok_or_else(timed)
+        };
+        let stays_unique = fitter.keeps_key_unique(&uniqueness, &first.query.columns);
+        let repeats = match &key {
+            None if purpose == Purpose::Follow => return Err(no_key(&first)),
+            Some(_) if !stays_unique && target.key.is_some() => Repeats::Merged,
+            Some(_) if !stays_unique => Repeats::Refused,
+            _ => Repeats::Unchecked,
+        };
+        let key = key.map(|key| key.iter().map(among_stable).collect()).transpose()?;
+
+        let mut fitted = Vec::new();
+        for query in queries {
+            let transform = transform(&query, &target, &fitter, &stable)
+                .await
+                .map_err(|error| error.at(query.insert.place.clone()))?;
+            fitted.push((query, transform));
+        }
+        let columns = stable.iter().map(|&at| Field::clone(target.columns.field(at)).with_nullable(true));
+        let columns = Arc::new(Schema::new(columns.collect::<Fields>()));
+        Ok(Self {
+            target,
+            queries: fitted,
+            columns,
+            key,
+            repeats,
+            owns_table,
+            fitter,
+            stable,
+            session: session.clone(),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.fitter.table
+    }
+
+    pub fn zone(&self) -> weir_core::Zone {
+        self.queries[0].0.insert.zone()
+    }
+
+    pub fn at(&self, error: Error) -> Error {
+        error.at(self.queries[0].0.insert.place.clone())
+    }
+
+    pub fn previews(&self) -> impl Iterator<Item = (Place, InsertPreview)> {
+        let preview =
+            |insert: &BoundInsert| (insert.place.clone(), insert.preview(&self.target, Some(&self.fitter.key)));
+        self.queries.iter().map(move |(query, _)| preview(&query.insert))
+    }
+
+    /// Without a key, a row is known by all its columns.
+    pub fn identifying_columns(&self) -> Vec<usize> {
+        self.key.clone().unwrap_or_else(|| (0..self.columns.fields().len()).collect())
+    }
+
+    pub fn output(&self) -> Output {
+        let (fitter, repeats) = (self.fitter.project(&self.stable), self.repeats);
+        let clash = move |row: &RecordBatch| match (&fitter, repeats) {
+            (Ok(fitter), Repeats::Refused) => fitter.in_row(
+                row,
+                0,
+                error!("the query gives two rows for this key, which weir derived from it")
+                    .help("declare the table with its true PRIMARY KEY"),
+            ),
+            (Ok(fitter), _) => fitter.clash(row, 0),
+            (Err(error), _) => error.clone(),
+        };
+        Output {
+            queries: self.queries.iter().map(|(query, transform)| (query.plan.clone(), transform.clone())).collect(),
+            columns: self.columns.clone(),
+            key: self.identifying_columns(),
+            repeats,
+            clash: Arc::new(clash),
+        }
+    }
+
+    pub fn layout(&self) -> String {
+        let plans: String =
+            self.queries.iter().map(|(query, _)| query.plan.display_indent_schema().to_string()).collect();
+        let columns = names::list(self.target.columns.fields().iter().map(|field| field.name()));
+        format!(
+            "{} {columns} {:?} {:?} {:?}\n{plans}\n",
+            self.target.identity,
+            self.columns.fields(),
+            self.key,
+            self.repeats
+        )
+    }
+
+    pub async fn editor(&self, job: &str) -> Result<Arc<dyn Editor>> {
+        let request = EditRequest { key: self.fitter.key.clone(), owns_table: self.owns_table, job: job.to_owned() };
+        self.target.sink.clone().editor(request).await.map_err(|error| self.at(error))
+    }
+
+    /// A write of no rows.
+    pub async fn create(&self) -> Result<()> {
+        let sink = &self.target.sink;
+        futures::TryFutureExt::and_then(sink.begin(), |()| sink.commit()).await.map_err(|error| self.at(error))
+    }
+
+    /// Gives rows that were read from the target the `columns`.
+    pub fn as_held(&self, stored: &RecordBatch) -> Result<RecordBatch> {
+        let column = |(&at, field): (&usize, &Arc<Field>)| {
+            Ok(cast::cast(stored.column(at), field.data_type(), Mode::Ansi, self.zone())?)
+        };
+        let columns = self.stable.iter().zip(self.columns.fields()).map(column).collect::<Result<_>>()?;
+        rows::batch(self.columns.clone(), columns, stored.num_rows())
+    }
+
+    /// Gives rows that have the `columns` all of the target's. `now` is in microseconds since 1970.
+    pub fn complete(&self, stable: RecordBatch, now: i64) -> Result<RecordBatch> {
+        let (mut columns, mut fields) = (stable.columns().to_vec(), self.columns.fields().to_vec());
+        for (at, expr) in self.queries[0].0.timed.iter().enumerate() {
+            let Some(expr) = expr else { continue };
+            let value = RecordBatch::try_from_iter([("", timed::evaluate(expr, now, &self.session)?)])?;
+            let value = self.fitter.project(&[at])?.fit(&value)?;
+            columns.insert(at, take(value.column(0), &UInt32Array::from_value(0, stable.num_rows()), None)?);
+            fields.insert(at, Arc::new(Field::clone(self.target.columns.field(at)).with_nullable(true)));
+        }
+        rows::batch(Arc::new(Schema::new(fields)), columns, stable.num_rows())
+    }
+}
+
+/// Several INSERTs must write the same columns in the same order, so that they are the branches of one UNION ALL.
+async fn transform(query: &Query, shared: &Target, fitter: &Fitter, stable: &[usize]) -> Result<Transform> {
+    let differs = || {
+        error!("an earlier INSERT writes other columns of this table")
+            .help("give both the same columns, in the same order")
+    };
+    let own = query.insert.target(None, |_| false).await?;
+    let name = |field: &Arc<Field>| field.name().to_lowercase();
+    let own_stable = (0..query.timed.len()).filter(|&at| query.timed[at].is_none());
+    if !own.columns.fields().iter().map(name).eq(shared.columns.fields().iter().map(name))
+        || !own_stable.eq(stable.iter().copied())
+    {
+        return Err(differs());
+    }
+    let (fitter, stable) = (fitter.in_zone(query.insert.zone()).project(stable)?, stable.to_vec());
+    Ok(Arc::new(move |rows| fitter.fit(&rows.project(&stable)?)))
+}
+
+fn no_key(insert: &BoundInsert) -> Error {
+    error!("{} has no key, and none follows from the query, so a changed row could not be found in it", insert.id)
+        .help("select the key of each table that can multiply rows, or use GROUP BY or DISTINCT")
+        .help("or state the key: CREATE TEMPORARY TABLE name (column TYPE, PRIMARY KEY (column))")
+}

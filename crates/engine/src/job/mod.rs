@@ -1,0 +1,101 @@
+//! A script as a set of tables that should equal its queries: followed, or compared with them.
+
+mod feeds;
+mod follow;
+mod keeper;
+mod kept;
+mod load;
+mod sources;
+mod state;
+mod timed;
+mod verify;
+
+use std::sync::Arc;
+
+use datafusion::execution::SessionState;
+use weir_core::{Result, error};
+use weir_incremental::Design;
+use weir_sql::LostValues;
+use xxhash_rust::xxh3::xxh3_128;
+
+pub use self::follow::{Ending, FollowOptions};
+use self::kept::{Kept, Purpose};
+use self::sources::Sources;
+pub use self::state::{JobStatus, statuses};
+pub use self::verify::{Comparison, Mismatch};
+use crate::insert::BoundInsert;
+use crate::{Connections, InsertPreview, Progress, execution};
+
+/// Raised when a circuit of the same plan would hold other state, so that no earlier checkpoint is used.
+const CIRCUIT_REVISION: u32 = 1;
+
+pub struct Job {
+    connections: Arc<Connections>,
+    progress: Arc<Progress>,
+    inserts: Vec<Arc<BoundInsert>>,
+    /// The statements, without comments or layout, and the settings that they ran under.
+    meaning: String,
+    session: SessionState,
+    lost_values: LostValues,
+}
+
+/// All that a followed job needs, checked against the real tables.
+struct Followed {
+    targets: Vec<Arc<Kept>>,
+    sources: Sources,
+}
+
+impl Job {
+    pub(crate) fn new(inserts: Vec<BoundInsert>, meaning: String) -> Result<Self> {
+        let catalog = &inserts.first().ok_or_else(|| error!("the script has no INSERT"))?.catalog;
+        let (connections, progress) = (catalog.connections.clone(), catalog.progress.clone());
+        let (session, lost_values) = execution::session(connections.config.memory)?;
+        Ok(Self {
+            connections,
+            progress,
+            inserts: inserts.into_iter().map(Arc::new).collect(),
+            meaning,
+            session,
+            lost_values,
+        })
+    }
+
+    /// Whether any source has a change log.
+    pub fn has_changing_source(&self) -> bool {
+        self.inserts.iter().flat_map(|insert| insert.query.scans.values()).any(|(_, table)| table.log_name().is_some())
+    }
+
+    /// What following would do, for each target. Changes nothing.
+    pub async fn rehearse(&self) -> Result<Vec<(weir_core::Place, InsertPreview)>> {
+        let followed = self.plan().await?;
+        Ok(followed.targets.iter().flat_map(|kept| kept.previews()).collect())
+    }
+
+    async fn plan(&self) -> Result<Followed> {
+        let targets = Kept::all(&self.inserts, &self.session, Purpose::Follow).await?;
+        for kept in targets.iter().filter(|kept| !kept.target.is_new) {
+            kept.editor("").await?.check().await.map_err(|error| kept.at(error))?;
+        }
+        Ok(Followed { sources: Sources::of(&targets).await?, targets })
+    }
+
+    fn say(&self, note: String) {
+        (self.connections.notify)(note);
+    }
+
+    fn design(&self, followed: &Followed) -> Arc<Design> {
+        let outputs = followed.targets.iter().map(|kept| kept.output()).collect();
+        Arc::new(Design { session: self.session.clone(), inputs: followed.sources.inputs(), outputs })
+    }
+
+    /// Equal only if one circuit's state, and what it has written, would be the other's.
+    fn fingerprint(&self, followed: &Followed) -> String {
+        let mut all = format!("{} {CIRCUIT_REVISION}\n{}\n", env!("CARGO_PKG_VERSION"), self.meaning);
+        all.extend(followed.targets.iter().map(|kept| kept.layout()));
+        digest(&all)
+    }
+}
+
+fn digest(text: &str) -> String {
+    format!("{:032x}", xxh3_128(text.as_bytes()))
+}

@@ -1,0 +1,19 @@
+//! Turns query plans into a circuit that maps changes of their tables to changes of their results.
+//!
+//! Between operators rows travel as Arrow batches, so that expressions are those of a single run. An operator with
+//! state holds them as bytes in dbsp. No type of dbsp leaves this crate.
+
+mod builder;
+mod circuit;
+mod difference;
+mod expression;
+mod faults;
+mod flow;
+mod operators;
+mod row;
+mod support;
+
+pub use circuit::{Circuit, Design, Input, Output, Repeats, Storage, Transform};
+pub use difference::{Difference, Fact, KeyState};
+pub use row::Row;
+pub use support::{check, without_order};
