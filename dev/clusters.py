@@ -177,8 +177,9 @@ def mysql(home: Path, port: int, version: str, *more: str) -> Cluster:
 
 
 def mariadb(home: Path, port: int) -> Cluster:
-    root = debian("mariadb", "mariadb-server-core", "mariadb-server", "mariadb-client-core", "liburing2", "libnuma1")
-    libraries = ["env", f"LD_LIBRARY_PATH={next(root.glob('usr/lib/*-linux-gnu'))}"]
+    # libaio's package has another name on newer systems.
+    root = debian("mariadb", "mariadb-server-core", "mariadb-client-core", "liburing2", "libnuma1", "?name(^libaio1)")
+    libraries = ["env", f"LD_LIBRARY_PATH={':'.join(map(str, root.glob('**/lib/*-linux-gnu')))}"]
     base = f"basedir={root}/usr"
     install = [f"{root}/usr/bin/mariadb-install-db", "--no-defaults", f"--{base}", f"--datadir={home}/data"]
     server = [*libraries, f"{root}/usr/sbin/mariadbd", *mysql_options(home, port, base, "binlog-format=ROW")]

@@ -10,7 +10,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weir/servers"
 
-FLINK_PARTS = "clients connector-base statebackend-rocksdb table-api-java-bridge table-planner-loader table-runtime".split()
+FLINK_PARTS = (
+    "clients connector-base statebackend-rocksdb table-api-java-bridge table-planner-loader table-runtime".split()
+)
 ARTIFACTS = {
     "hbase": ["org.apache.hbase:hbase-server:2.6.4-hadoop3"],
     "hbase1": ["org.apache.hbase:hbase-server:1.4.13", "org.codehaus.jackson:jackson-mapper-asl:1.9.13"],

@@ -16,7 +16,7 @@ mod unique;
 pub use config::{Config, Overrides};
 pub use connections::Connections;
 pub use insert::InsertPreview;
-pub use job::{Comparison, Ending, FollowOptions, Job, JobStatus, Mismatch, statuses};
+pub use job::{Comparison, Ending, FollowOptions, Job, JobStatus, Mismatch, check_is_not_followed, statuses};
 pub use lineage::{ColumnLineage, Lineage, Origin};
 pub use progress::Progress;
 pub use scripts::load_script;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use weir_core::{Result, error};
-use weir_engine::{Config, Connections, FollowOptions, load_script};
+use weir_engine::{Config, Connections, FollowOptions, check_is_not_followed, load_script};
 use weir_sql::{MAX_SCRIPT_BYTES, Script, parse};
 
 use crate::arguments::{Arguments, Command};
@@ -50,9 +50,13 @@ pub async fn run(Arguments { command, project }: Arguments) -> Result<()> {
     match command {
         Command::Run { dry_run: true, follow, catch_up, .. } => runner.check(&statements, follow || catch_up).await,
         Command::Run { script, follow, catch_up, reload, .. } if follow || catch_up => {
-            runner.follow(&statements, FollowOptions { script, catch_up, reload }).await
+            runner.follow(&statements, FollowOptions { script, variables, catch_up, reload }).await
         }
-        Command::Run { format, .. } | Command::Sql { format, .. } => runner.run(&statements, format).await,
+        Command::Run { script, format, .. } => {
+            check_is_not_followed(&connections.config, &script)?;
+            runner.run(&statements, format).await
+        }
+        Command::Sql { format, .. } => runner.run(&statements, format).await,
         Command::Check { follow, .. } => runner.check(&statements, follow).await,
         Command::Verify { script, repair, format } => runner.verify(&statements, &script, repair, format).await,
         Command::Status { .. } => Ok(()),

@@ -57,7 +57,7 @@ impl Server {
     /// Each request ends any other of this name that is still running, such as the last insert of a killed process.
     pub fn as_only_writer(&self, name: &str) -> Self {
         let writer = self.writer.clone().with_setting("query_id", name).with_setting("replace_running_query", "1");
-        Self { writer, ..self.clone() }
+        Self { reader: writer.clone(), writer, ..self.clone() }
     }
 
     fn unreachable(&self, cause: String) -> Error {

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, BinaryArray};
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Decimal128Type, Int64Type, TimestampMicrosecondType};
+use datafusion::arrow::datatypes::{DataType, Decimal128Type, Float64Type, Int64Type, TimestampMicrosecondType};
 use weir_core::cast::{Misfit, Printer};
 use weir_core::{Adjust, Zone, error, names};
 
@@ -52,6 +52,35 @@ pub fn text(column_type: &str, stored: impl Fn(&str) -> Option<String> + Send + 
         let kept: datafusion::arrow::array::StringViewArray = texts.iter().map(|text| stored(text?)).collect();
         let row = (0..texts.len()).find(|&row| texts.is_valid(row) && kept.is_null(row));
         refuse_first(values, row, &column_type, Zone::UTC).map(|_| Arc::new(kept) as _)
+    })
+}
+
+pub fn finite(column_type: &str) -> Adjust {
+    let column_type = column_type.to_owned();
+    Arc::new(move |values| {
+        let numbers = cast(&values, &DataType::Float64).map_err(|error| Misfit { row: 0, error: error.into() })?;
+        let row = numbers
+            .as_primitive::<Float64Type>()
+            .iter()
+            .position(|number| number.is_some_and(|number| !number.is_finite()));
+        refuse_first(values, row, &column_type, Zone::UTC)
+    })
+}
+
+pub fn at_most_characters(column_type: &str, most: usize) -> Adjust {
+    let column_type = column_type.to_owned();
+    Arc::new(move |values| {
+        let is_long = |text: Option<&str>| text.is_some_and(|text| text.len() > most && text.chars().count() > most);
+        let row = values.as_string_view().iter().position(is_long);
+        refuse_first(values, row, &column_type, Zone::UTC)
+    })
+}
+
+/// Adds zeros up to the column's length.
+pub fn padded(length: usize) -> Adjust {
+    Arc::new(move |values| {
+        let pad = |bytes: &[u8]| [bytes, &vec![0; length.saturating_sub(bytes.len())]].concat();
+        Ok(Arc::new(values.as_binary::<i32>().iter().map(|bytes| bytes.map(pad)).collect::<BinaryArray>()))
     })
 }
 

@@ -24,7 +24,7 @@ pub async fn plan(
 ) -> Result<Target> {
     let (shape, create) = match existing {
         Some(shape) => (shape, None),
-        None => new_table(name, request, offer).map(|(shape, create)| (shape, Some(create)))?,
+        None => new_table(server, name, request, offer).map(|(shape, create)| (shape, Some(create)))?,
     };
     let stored = shape.schema().fields().clone();
     let written = database::positions(offer, &stored, |at| shape.columns[at].is_generated)?;
@@ -88,9 +88,15 @@ fn adjustment(column: &Column, zone: Zone) -> Option<Adjust> {
         labels.iter().position(|label| label == text).or(labels.iter().position(|label| names::same(label, text)))
     };
     Some(match column.kind.clone() {
+        Kind::Float | Kind::Double => adjust::finite(written),
         Kind::Year => adjust::within(written, zone, |year| year == 0 || (1901..=2155).contains(&year)),
         Kind::DateTime(digits) | Kind::Timestamp(digits) => adjust::time(written, zone, digits, SECONDS),
         Kind::Text { is_padded: true } => adjust::text(written, |text| Some(text.trim_end_matches(' ').to_owned())),
+        // It would cut off spaces that are too many.
+        Kind::Text { .. } => {
+            adjust::at_most_characters(written, written.strip_prefix("varchar(")?.split(')').next()?.parse().ok()?)
+        }
+        Kind::Bytes { padded_to: length @ 1.. } => adjust::padded(length),
         // It would take a number for the position of a label.
         Kind::Enum(labels) if !written.contains('?') => {
             adjust::text(written, move |text| Some(labels[label(&labels, text)?].clone()))
@@ -105,7 +111,7 @@ fn adjustment(column: &Column, zone: Zone) -> Option<Adjust> {
 }
 
 /// Text compares by its bytes, as it does in the query.
-fn new_table(name: Name, request: &TableRequest, offer: &Offer) -> Result<(Shape, String)> {
+fn new_table(server: &Server, name: Name, request: &TableRequest, offer: &Offer) -> Result<(Shape, String)> {
     let (fields, key) = database::new_table(request.declaration.as_ref(), offer)?;
     let is_declared = request.declaration.is_some();
     let key = key.filter(|key| is_declared || key.iter().all(|&at| !fields[at].is_nullable())).unwrap_or_default();
@@ -140,7 +146,13 @@ fn new_table(name: Name, request: &TableRequest, offer: &Offer) -> Result<(Shape
     let unique = Vec::from_iter((!key.is_empty()).then_some(key));
     let names = |key: &Vec<usize>| key.iter().map(|&at| quote(fields[at].name())).collect::<Vec<_>>().join(", ");
     definitions.extend(unique.iter().map(|key| format!("PRIMARY KEY ({})", names(key))));
+    // The last one ignores spaces at the end.
+    let collation = match server.is_mariadb {
+        true => "utf8mb4_nopad_bin",
+        false if server.version >= (8, 0, 17) => "utf8mb4_0900_bin",
+        false => "utf8mb4_bin",
+    };
     let create =
-        format!("CREATE TABLE {} ({}) ENGINE = InnoDB COLLATE utf8mb4_bin", name.quoted(), definitions.join(", "));
+        format!("CREATE TABLE {} ({}) ENGINE = InnoDB COLLATE {collation}", name.quoted(), definitions.join(", "));
     Ok((Shape { name, columns, unique, engine: "InnoDB".to_owned(), estimated_rows: 0, estimated_bytes: 0 }, create))
 }

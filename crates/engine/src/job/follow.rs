@@ -23,6 +23,7 @@ const STEP_ROWS: usize = 200_000;
 pub struct FollowOptions {
     /// The script's path or URL, which names the job.
     pub script: String,
+    pub variables: weir_sql::Variables,
     /// End once all that was committed before the start is applied.
     pub catch_up: bool,
     pub reload: bool,
@@ -75,7 +76,7 @@ impl Job {
         let folder = Folder::lock(&self.connections.config.state, &options.script).await?;
         let mut stop = pin!(stop);
         let run = async {
-            let start = async { Starter::new(self, &folder).await?.start(options.reload).await };
+            let start = async { Starter::new(self, &folder, &options).await?.start().await };
             let mut follower =
                 tokio::select! { biased; _ = &mut stop => return Ok(Ending::Interrupted), started = start => started? };
             self.lost_values.report(&self.connections.notify);

@@ -97,6 +97,11 @@ impl Kept {
                 error!("this would remove the rows of an earlier INSERT").help("make only the first one an OVERWRITE");
             return Err(error.at(later.insert.place.clone()));
         }
+        if let Some(other) = queries.iter().find(|query| query.timed != queries[0].timed) {
+            return Err(other_columns()
+                .help("a column of the current time must be the same in both")
+                .at(other.insert.place.clone()));
+        }
         let key = target.key.clone().or(derived_key.filter(|key| !key.is_empty() || owns_table));
         let mut fitter = first.fitter(&target);
         fitter.key = key.clone().unwrap_or_default();
@@ -143,6 +148,13 @@ impl Kept {
 
     pub fn name(&self) -> &str {
         &self.fitter.table
+    }
+
+    /// Stays the same when another server takes over the connection, or the project moves.
+    pub fn lasting_name(&self) -> String {
+        let on_server = self.target.identity.split_once("://").and_then(|(_, rest)| rest.split_once('/'));
+        let connection = &self.queries[0].0.insert.id.connection;
+        on_server.map_or(self.name().to_lowercase(), |(_, table)| format!("{connection}/{table}"))
     }
 
     pub fn zone(&self) -> weir_core::Zone {
@@ -234,20 +246,17 @@ impl Kept {
 
 /// Several INSERTs must write the same columns in the same order, so that they are the branches of one UNION ALL.
 async fn transform(query: &Query, shared: &Target, fitter: &Fitter, stable: &[usize]) -> Result<Transform> {
-    let differs = || {
-        error!("an earlier INSERT writes other columns of this table")
-            .help("give both the same columns, in the same order")
-    };
     let own = query.insert.target(None, |_| false).await?;
     let name = |field: &Arc<Field>| field.name().to_lowercase();
-    let own_stable = (0..query.timed.len()).filter(|&at| query.timed[at].is_none());
-    if !own.columns.fields().iter().map(name).eq(shared.columns.fields().iter().map(name))
-        || !own_stable.eq(stable.iter().copied())
-    {
-        return Err(differs());
+    if !own.columns.fields().iter().map(name).eq(shared.columns.fields().iter().map(name)) {
+        return Err(other_columns());
     }
     let (fitter, stable) = (fitter.in_zone(query.insert.zone()).project(stable)?, stable.to_vec());
     Ok(Arc::new(move |rows| fitter.fit(&rows.project(&stable)?)))
+}
+
+fn other_columns() -> Error {
+    error!("an earlier INSERT writes other columns of this table").help("give both the same columns, in the same order")
 }
 
 fn no_key(insert: &BoundInsert) -> Error {

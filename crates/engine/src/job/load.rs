@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use weir_core::rows::RowCodec;
-use weir_core::{Changes, Result, names};
+use weir_core::{Changes, Result, error, names};
 use weir_incremental::{Circuit, Storage};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::feeds::{Ahead, Feeds, Positions};
-use super::follow::Follower;
+use super::follow::{FollowOptions, Follower, finished, shown, write_all};
 use super::keeper::{Basis, Keeper};
 use super::state::{Basics, Folder, Saved, Stage};
 use super::{Followed, Job, digest};
@@ -20,44 +20,51 @@ pub struct Starter<'a> {
     pub followed: Followed,
     pub keepers: Vec<Arc<Keeper>>,
     pub folder: &'a Folder,
+    /// `None` if the job is new or must reload.
+    stage: Option<Stage>,
+    variables: String,
 }
 
 impl<'a> Starter<'a> {
     /// Creates the targets that are missing.
-    pub async fn new(job: &'a Job, folder: &'a Folder) -> Result<Self> {
+    pub async fn new(job: &'a Job, folder: &'a Folder, options: &FollowOptions) -> Result<Self> {
+        let variables = digest(&format!("{:?}", options.variables));
+        let mut stage = if options.reload { None } else { folder.journal().stage()? };
+        if matches!(&stage, Some(Stage::Following(saved)) if saved.basics.variables != variables) {
+            return Err(error!(
+                "the job last ran with other --var values, and would remove the rows that it wrote then"
+            )
+            .help("add --reload if it should; to follow the script with both, give each its own --state"));
+        }
         let mut followed = job.plan().await?;
         if followed.targets.iter().any(|kept| kept.target.is_new) {
             folder.journal().save(&Stage::Loading)?;
             for kept in followed.targets.iter().filter(|kept| kept.target.is_new) {
-                folder.ledger(&kept.target.identity).replace(std::iter::empty())?;
+                folder.ledger(&kept.lasting_name()).replace(std::iter::empty())?;
                 kept.create().await?;
                 job.say(format!("created {}", names::list(&kept.target.creates)));
             }
-            followed = job.plan().await?;
+            (followed, stage) = (job.plan().await?, None);
         }
         let mut keepers = Vec::new();
         for kept in &followed.targets {
             let editor = kept.editor(&folder.id()).await?;
             editor.begin().await.map_err(|error| kept.at(error))?;
             // An overwrite keeps one too, in case the script is edited into an INSERT INTO.
-            let ledger = Some(folder.ledger(&kept.target.identity));
+            let ledger = Some(folder.ledger(&kept.lasting_name()));
             keepers.push(Arc::new(Keeper::new(kept.clone(), editor, ledger, job.progress.clone())?));
         }
         let fixed = followed.sources.names_without_log();
         if !fixed.is_empty() {
             job.say(format!("{} has no change log, and is read only when the job starts", names::list(fixed)));
         }
-        Ok(Self { job, followed, keepers, folder })
+        Ok(Self { job, followed, keepers, folder, stage, variables })
     }
 
-    pub async fn start(self, must_reload: bool) -> Result<Follower<'a>> {
-        let stage = if must_reload { None } else { self.folder.journal().stage()? };
-        let reason = match stage {
+    pub async fn start(mut self) -> Result<Follower<'a>> {
+        let reason = match self.stage.take() {
             None => None,
-            Some(Stage::Loading) => self
-                .folder
-                .had_journal
-                .then(|| "the last load or repair did not leave a state to go on from".to_owned()),
+            Some(Stage::Loading) => Some("the last load or repair did not leave a state to go on from".to_owned()),
             Some(Stage::Following(saved)) => match self.restore(&saved).await? {
                 Ok(circuit) => return self.resume(circuit, saved).await,
                 Err(reason) => Some(reason),
@@ -74,6 +81,7 @@ impl<'a> Starter<'a> {
             queries: self.job.fingerprint(&self.followed),
             sources: digest(&self.followed.sources.layout()),
             targets: digest(&self.keepers.iter().map(|keeper| keeper.editor.generation()).collect::<String>()),
+            variables: self.variables.clone(),
             fixed_rows: format!("{fixed_rows:x}"),
         }
     }
@@ -100,13 +108,18 @@ impl<'a> Starter<'a> {
     async fn restore(&self, saved: &Saved) -> Result<Result<Circuit, String>> {
         let (now, then) = (self.basics(self.read_fixed(|_, _| Ok(())).await?), &saved.basics);
         let changes = [
-            (now.queries != then.queries, "the script, a column or weir's version has changed"),
             (now.sources != then.sources, "a source table or its server has changed"),
+            (now.queries != then.queries, "the script, a target's column or weir's version has changed"),
             (now.targets != then.targets, "a target table has been replaced"),
             (now.fixed_rows != then.fixed_rows, "a table without a change log has other rows"),
         ];
         if let Some((_, reason)) = changes.iter().find(|(has_changed, _)| *has_changed) {
             return Ok(Err(reason.to_string()));
+        }
+        for keeper in &self.keepers {
+            if keeper.has_been_emptied().await? {
+                return Ok(Err(format!("{} has been emptied", keeper.kept.name())));
+            }
         }
         for (log, position) in self.followed.sources.logs.iter().zip(&saved.at_checkpoint) {
             if let Some(gap) = log.changes.gap_after(position).await? {
@@ -122,7 +135,7 @@ impl<'a> Starter<'a> {
         let logs = &self.followed.sources.logs;
         let end: Positions = futures::future::try_join_all(logs.iter().map(|log| log.changes.end())).await?;
         let stops: Vec<_> = [&saved.confirmed].into_iter().chain(&saved.in_doubt).chain([&end]).collect();
-        self.job.say(format!("resuming from {}", super::follow::shown(&saved.confirmed)));
+        self.job.say(format!("resuming from {}", shown(&saved.confirmed)));
         let feeds = Feeds::open(logs, saved.at_checkpoint.clone(), &stops);
         let mut follower = Follower::new(self, circuit, feeds, saved.clone());
         follower.report("catching up")?;
@@ -142,7 +155,7 @@ impl<'a> Starter<'a> {
     }
 
     async fn load(self) -> Result<Follower<'a>> {
-        let Self { job, followed, keepers, folder } = &self;
+        let Self { job, followed, keepers, folder, .. } = &self;
         folder.journal().save(&Stage::Loading)?;
         folder.clear_circuit()?;
         folder.report(&job.progress, "loading", String::new(), None)?;
@@ -167,9 +180,9 @@ impl<'a> Starter<'a> {
         let differences = circuit.commit()?;
 
         job.progress.set_activity("writing the result".to_owned());
-        let mut writing = super::follow::write_all(keepers, differences, Basis::TargetRead);
+        let mut writing = write_all(keepers, differences, Basis::TargetRead);
         let checkpoint = circuit.checkpoint(None)?;
-        super::follow::finished(&mut writing).await?;
+        finished(&mut writing).await?;
         let (at_checkpoint, confirmed) = (positions.clone(), positions.clone());
         let saved =
             Saved { basics: self.basics(fixed_rows), checkpoint, at_checkpoint, confirmed, in_doubt: Vec::new() };

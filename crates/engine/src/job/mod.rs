@@ -24,7 +24,7 @@ use self::sources::Sources;
 pub use self::state::{JobStatus, statuses};
 pub use self::verify::{Comparison, Mismatch};
 use crate::insert::BoundInsert;
-use crate::{Connections, InsertPreview, Progress, execution};
+use crate::{Config, Connections, InsertPreview, Progress, execution};
 
 /// Raised when a circuit of the same plan would hold other state, so that no earlier checkpoint is used.
 const CIRCUIT_REVISION: u32 = 1;
@@ -94,6 +94,10 @@ impl Job {
         all.extend(followed.targets.iter().map(|kept| kept.layout()));
         digest(&all)
     }
+}
+
+pub fn check_is_not_followed(config: &Config, script: &str) -> Result<()> {
+    state::Folder::peek(&config.state, script).check_is_not_followed()
 }
 
 fn digest(text: &str) -> String {

@@ -74,7 +74,7 @@ impl Job {
             editor.check().await?;
             editor.begin().await?;
         }
-        let ledger = kept.key.as_ref().map(|_| folder.ledger(&kept.target.identity));
+        let ledger = kept.key.as_ref().map(|_| folder.ledger(&kept.lasting_name()));
         let keeper = Arc::new(Keeper::new(kept.clone(), editor, ledger, self.progress.clone())?);
         let scratch = tempfile::tempdir().map_err(|error| error!("the temporary folder: {error}"))?;
         let storage =

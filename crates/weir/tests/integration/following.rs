@@ -12,6 +12,9 @@ crate::on_mysql!(read, [V80]: [
     a_row_that_came_and_went_around_a_kill_is_gone,
     a_filled_target_is_taken_over_and_others_rows_stay,
     an_overwrite_owns_the_whole_table,
+    a_single_run_or_other_variables_cannot_spoil_a_job,
+    rows_that_a_marker_or_one_cancel_would_miss_are_removed,
+    released_keys_are_dropped_from_the_ledger,
     inserts_into_one_table_are_one_result,
     signals_stop_a_job_and_status_shows_it,
     what_cannot_be_followed_is_refused_at_the_start,
@@ -181,6 +184,10 @@ fn what_cannot_be_followed_is_refused_at_the_start(db: &Database) {
         ("INSERT INTO ch.t SELECT n FROM s", "has no key"),
         ("INSERT INTO s SELECT id + 10, n, concat(name, '2') FROM s", "both writes and reads"),
         ("INSERT INTO ch.t SELECT id FROM s; SELECT 1", "runs once"),
+        (
+            "INSERT INTO ch.t SELECT id, now() t FROM s; INSERT INTO ch.t SELECT id, current_date() t FROM s",
+            "other columns",
+        ),
     ];
     for (script, cause) in cases {
         project.write("job.sql", script);
@@ -246,4 +253,53 @@ fn lost_circuit_files_and_a_changed_key_cost_only_a_reload(db: &Database) {
     project.write("job.sql", "INSERT INTO ch.t SELECT n, name FROM s WHERE id = 3");
     project.catch_up().succeeds();
     assert_eq!(ch.rows("SELECT * FROM t"), ["30|c", "9|theirs"]);
+}
+
+fn a_single_run_or_other_variables_cannot_spoil_a_job(db: &Database) {
+    let (ch, project) = with_rows(db, "INSERT INTO ch.t SELECT id, n FROM s WHERE id = ${id}");
+    let run = |more: &[&str]| project.weir(&[&["run", "job.sql", "--var"], more].concat());
+    run(&["id=1", "--catch-up"]).succeeds();
+    run(&["id=1"]).fails(&["is a followed job", "--catch-up"]);
+    run(&["id=2", "--catch-up"]).fails(&["other --var values"]);
+    run(&["id=2", "--catch-up", "--state", "second"]).succeeds();
+    assert_eq!(ch.rows("SELECT id FROM t FINAL"), ["1", "2"]);
+    run(&["id=3", "--catch-up", "--reload"]).succeeds();
+    assert_eq!(ch.rows("SELECT id FROM t FINAL"), ["2", "3"]);
+}
+
+fn rows_that_a_marker_or_one_cancel_would_miss_are_removed(db: &Database) {
+    let script = "CREATE TEMPORARY TABLE ch.timed (id INT, PRIMARY KEY (id));
+        INSERT INTO ch.timed SELECT id, n, now() FROM s; INSERT INTO ch.doubled SELECT id, n FROM s";
+    let (ch, project) = with_rows(db, script);
+    ch.run("CREATE TABLE timed (id Int32, n Int32, at DateTime64(6), v UInt64, gone UInt8) ENGINE = ReplacingMergeTree(v, gone) ORDER BY (id, at);
+        CREATE TABLE doubled (id Int32, n Int32, sign Int8) ENGINE = CollapsingMergeTree(sign) ORDER BY id SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1;
+        INSERT INTO doubled VALUES (1, 10, 1);
+        INSERT INTO doubled VALUES (1, 10, 1)");
+    project.catch_up().succeeds();
+    db.run("DELETE FROM s WHERE id = 1; UPDATE s SET n = 0 WHERE id = 2");
+    project.resumes();
+    for table in ["timed", "doubled"] {
+        assert_eq!(ch.rows(&format!("SELECT id, n FROM {table} FINAL")), ["2|0", "3|30"]);
+    }
+}
+
+fn released_keys_are_dropped_from_the_ledger(db: &Database) {
+    let (ch, project) =
+        with_rows(db, "INSERT INTO ch.t SELECT lpad(id, 3000, 'x') AS k, count(*) AS n FROM s GROUP BY 1");
+    let ledger_bytes = || {
+        let files =
+            project.path(".weir/jobs").read_dir().unwrap().flat_map(|job| job.unwrap().path().read_dir().unwrap());
+        let ledgers = files.map(Result::unwrap).filter(|file| file.file_name().to_string_lossy().starts_with("keys"));
+        ledgers.map(|file| file.metadata().unwrap().len()).sum::<u64>()
+    };
+    let mut job = project.follow().started();
+    (0..8).for_each(|at| _ = db.run(&format!("INSERT INTO s SELECT id + {0}, n, concat(id + {0}) FROM s", 3 << at)));
+    job.reaches(vec!["768".to_owned()], || ch.rows("SELECT count() FROM t FINAL"));
+    assert!(ledger_bytes() > 2_000_000);
+    db.run("DELETE FROM s WHERE id > 2");
+    job.reaches(true, || ledger_bytes() < 20_000);
+    job.kill();
+    db.run("DELETE FROM s WHERE id = 1");
+    project.reload().succeeds();
+    assert_eq!(ch.rows("SELECT right(k, 2) FROM t FINAL"), ["x2"]);
 }

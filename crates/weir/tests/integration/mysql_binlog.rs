@@ -52,10 +52,11 @@ fn keys_that_change_and_work_on_other_tables_are_followed(db: &Database) {
         "ALTER TABLE other ADD t INT, ALGORITHM = INPLACE; CREATE TABLE _t_gho LIKE t; INSERT INTO _t_gho SELECT * FROM t; DROP TABLE _t_gho".to_owned(),
         "CREATE TABLE made (PRIMARY KEY (id)) SELECT id FROM t; CREATE INDEX by_n ON t (n); ANALYZE TABLE t; FLUSH BINARY LOGS; DELETE FROM t WHERE id = 3".to_owned(),
         "BEGIN; UPDATE t SET n = 1; SAVEPOINT s; UPDATE t SET n = 2; ROLLBACK TO s; COMMIT".to_owned(),
-        "SET binlog_row_image = NOBLOB; UPDATE t SET n = 5, j = '[]'".to_owned(),
         "SET binlog_format = STATEMENT; INSERT INTO other (id) VALUES (1)".to_owned(),
         format!("XA START '{xa}'; INSERT INTO other (id) VALUES (2); XA END '{xa}'; XA PREPARE '{xa}'; XA COMMIT '{xa}'; DELETE FROM t WHERE id = 4"),
     ];
+    // MariaDB's JSON is a blob itself.
+    cases.extend((!db.is(&MARIADB)).then(|| "SET binlog_row_image = NOBLOB; UPDATE t SET n = 5, j = '[]'".to_owned()));
     cases.extend(is_mysql_8.then(|| compressed.to_owned()));
     for case in cases {
         db.another_session().run(&case);

@@ -9,6 +9,7 @@ crate::on_mysql!(read, [V84, V57, MARIADB]: [
     values_that_do_not_fit_stop_the_write,
     a_missing_table_is_created_and_holds_every_type,
     a_followed_table_takes_swaps_and_changes_of_case,
+    odd_keys_are_removed_and_an_emptied_table_is_filled_again,
 ]);
 
 fn a_statement_upserts_appends_or_replaces_as_a_whole(db: &Database) {
@@ -45,6 +46,7 @@ fn values_that_do_not_fit_stop_the_write(db: &Database) {
     db.run("CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(3), n TINYINT UNSIGNED, r INT NOT NULL DEFAULT 0, e ENUM('a', 'b'), y YEAR, d DOUBLE)");
     let cases = [
         ("s", "'abcd'"),
+        ("s", "'abc  '"),
         ("n", "256"),
         ("n", "-1"),
         ("r", "NULL"),
@@ -99,8 +101,23 @@ fn a_followed_table_takes_swaps_and_changes_of_case(db: &Database) {
     assert_eq!(db.rows("SELECT k, round(note, 7) FROM t JOIN child USING (k)"), ["d|1.2345678"]);
 
     db.run("INSERT INTO source VALUES ('f', 'too long')");
-    project.catch_up().fails(&["key k = 'f'", "'email'"]);
+    project.catch_up().fails(&["key k = 'f'", "`email`"]);
     db.run("UPDATE source SET email = 'fits' WHERE k = 'f'");
     project.resumes();
     project.verify().succeeds().says(&["db.t: 3 equal"]);
+}
+
+fn odd_keys_are_removed_and_an_emptied_table_is_filled_again(db: &Database) {
+    db.run("CREATE TABLE source (b VARBINARY(4), k VARCHAR(9), PRIMARY KEY (b, k)); INSERT INTO source VALUES (x'01', 'a'), (x'02', 'b');
+        CREATE TABLE t (b BINARY(4), k VARCHAR(9) CHARACTER SET latin1, PRIMARY KEY (b, k))");
+    let project = Project::on(&db.url()).with("job.sql", "INSERT INTO t SELECT * FROM source");
+    project.catch_up().succeeds();
+    db.run("DELETE FROM source WHERE k = 'b'; INSERT INTO source VALUES (x'03', '中')");
+    project.catch_up().fails(&["k = '中'"]);
+    db.run("UPDATE source SET k = 'é' WHERE b = x'03'");
+    project.resumes();
+    assert_eq!(db.rows("SELECT hex(b), k FROM t"), ["01000000|a", "03000000|é"]);
+    db.run("TRUNCATE t");
+    project.catch_up().succeeds().says(&["db.t has been emptied"]);
+    assert_eq!(db.rows("SELECT count(*) FROM t"), ["2"]);
 }

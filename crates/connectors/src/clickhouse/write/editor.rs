@@ -23,9 +23,15 @@ impl Writer {
             .stored_columns()
             .map(|(at, name)| (name.clone(), if is_sign(at) { "-1".to_owned() } else { name }))
             .unzip();
-        let rows = shape.current_rows(Some(condition));
-        self.run(&format!("INSERT INTO {} ({}) SELECT {} {rows}", shape.quoted(), names.join(", "), values.join(", ")))
-            .await
+        let (names, values, rows) = (names.join(", "), values.join(", "), shape.current_rows(Some(condition.clone())));
+        self.run(&format!("INSERT INTO {} ({names}) SELECT {values} {rows}", shape.quoted())).await?;
+        // Another program may have left a key two rows, and one cancels only one.
+        let left = self.server.texts::<1>(&format!("SELECT 'left' {rows} LIMIT 1")).await?;
+        if left.is_empty() { Ok(()) } else { self.delete(condition).await }
+    }
+
+    async fn delete(&self, condition: String) -> Result<()> {
+        self.run(&format!("DELETE FROM {} WHERE {condition}", self.shape().quoted())).await
     }
 }
 
@@ -81,7 +87,7 @@ impl Editor for Writer {
             _ if removed.num_rows() == 0 => {}
             Removal::Marker => batches.push(self.on_wire(&removed, true)?),
             Removal::Cancel => self.cancel(self.with_keys_of(&removed)?).await?,
-            Removal::Delete => self.run(&format!("DELETE FROM {table} WHERE {}", self.with_keys_of(&removed)?)).await?,
+            Removal::Delete => self.delete(self.with_keys_of(&removed)?).await?,
         }
         if written.num_rows() > 0 {
             batches.push(self.on_wire(&written, false)?);

@@ -60,15 +60,18 @@ impl Writer {
         self.key.iter().flatten().map(|&at| (at, &self.shape().columns[self.written[at]]))
     }
 
+    /// Whether all such columns are in the key.
+    fn key_fixes(&self, is_such: impl Fn(&Column) -> bool) -> bool {
+        let in_key = |column: &Column| self.key_columns().any(|(_, part)| part.name == column.name);
+        self.shape().columns.iter().filter(|column| is_such(column)).all(in_key)
+    }
+
     /// Whether a key's next row lands where its last one did. Merges never cross partitions.
     fn stays_in_place(&self) -> bool {
-        let shape = self.shape();
-        let is_fixed = |at: usize| {
-            self.key.iter().flatten().any(|&part| self.written[part] == at)
-                || shape.bookkeeping().any(|kept| kept == at) && !shape.columns[at].in_partition_key
-        };
-        (0..shape.columns.len())
-            .all(|at| is_fixed(at) || !(shape.columns[at].in_sorting_key || shape.columns[at].in_partition_key))
+        // A versioned Collapsing table also sorts by its version.
+        let is_kept =
+            |column: &Column| self.shape().bookkeeping().any(|at| self.shape().columns[at].name == column.name);
+        self.key_fixes(|column| column.in_partition_key || column.in_sorting_key && !is_kept(column))
     }
 
     /// Whether the engine itself puts a new row in the place of its key's old one, if its version is no lower.
@@ -86,7 +89,11 @@ impl Writer {
             !self.shape().columns[*at].in_partition_key && (versions.rises_strictly() || self.stays_in_place())
         });
         match self.shape().merging {
-            Merging::Replaces { deleted: Some(_), .. } if is_ordered => Removal::Marker,
+            Merging::Replaces { deleted: Some(_), .. }
+                if is_ordered && self.key_fixes(|column| column.in_sorting_key) =>
+            {
+                Removal::Marker
+            }
             Merging::Collapses { .. } if self.stays_in_place() => Removal::Cancel,
             _ => Removal::Delete,
         }

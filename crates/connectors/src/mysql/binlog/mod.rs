@@ -53,10 +53,7 @@ impl Binlog {
 #[async_trait]
 impl ChangeLog for Binlog {
     fn layout(&self) -> String {
-        self.tables
-            .iter()
-            .map(|followed| format!("{} {:?}\n", followed.table.shape.layout(), followed.columns))
-            .collect()
+        self.tables.iter().map(|followed| followed.table.shape.layout()).collect()
     }
 
     async fn snapshot(&self) -> Result<Snapshot> {

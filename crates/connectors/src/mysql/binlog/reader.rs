@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
             let event = event.map_err(|error| self.log.server.failed(error))?;
             if let Err(error) = self.take(&event) {
                 let error = error
-                    .within(format!("binlog {}:{}", self.place.file, self.place.offset))
+                    .within(format!("at {}:{}", self.place.file, self.place.offset))
                     .help("run with --reload, which loads the tables afresh and reconciles the target");
                 if self.reached.is_none() {
                     return Err(error);

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use datafusion::arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
@@ -22,6 +21,7 @@ const STATEMENT_BYTES: usize = 1 << 20;
 const DUPLICATE_KEY: u16 = 1062;
 /// What the guard of an upsert raises.
 const OUT_OF_RANGE: u16 = 1690;
+const UNSPELLABLE: [u16; 6] = [1267, 1270, 1271, 1300, 3854, 3988];
 /// These undo the whole transaction.
 const DEADLOCK_AND_LOCK_TIMEOUT: [u16; 2] = [1213, 1205];
 
@@ -64,10 +64,6 @@ impl MySqlSink {
         Ok(())
     }
 
-    fn rows_of(&self, batch: &RecordBatch) -> Result<Vec<Row>> {
-        literals(batch).map_err(|error| error.within(format!("table {}", self.statements.table.shape.name)))
-    }
-
     /// As many rows as one statement should hold.
     fn pieces<'a>(&self, mut rows: &'a [Row]) -> impl Iterator<Item = &'a [Row]> + use<'a> {
         let room = STATEMENT_BYTES.min(self.statements.table.server.max_packet / 4);
@@ -86,8 +82,7 @@ impl MySqlSink {
         let mut transaction = self.transaction.lock().await;
         let transaction = transaction.as_mut().ok_or_else(not_open)?;
         for piece in self.pieces(removed) {
-            let deleted = transaction.connection.query_drop(self.statements.delete(piece)).await;
-            deleted.map_err(|error| self.failed(error))?;
+            self.delete(&mut transaction.connection, piece).await?;
         }
         if let Some(texts) = &mut transaction.key_texts {
             texts.extend(
@@ -96,6 +91,20 @@ impl MySqlSink {
         }
         for piece in self.pieces(written) {
             self.upsert(transaction, piece).await?;
+        }
+        Ok(())
+    }
+
+    /// A key that the column's character set cannot spell is not in the table, but fails the whole statement.
+    async fn delete(&self, connection: &mut Conn, rows: &[Row]) -> Result<()> {
+        let mut pending = vec![rows];
+        while let Some(rows) = pending.pop() {
+            match connection.query_drop(self.statements.delete(rows)).await {
+                Err(mysql_async::Error::Server(refusal)) if UNSPELLABLE.contains(&refusal.code) => {
+                    pending.extend(rows.chunks(rows.len().div_ceil(2)).filter(|_| rows.len() > 1));
+                }
+                deleted => deleted.map_err(|error| self.failed(error))?,
+            }
         }
         Ok(())
     }
@@ -173,7 +182,7 @@ impl Sink for MySqlSink {
         let deletes_first =
             self.mode == WriteMode::Into && self.statements.key.is_some() && !self.statements.is_enforced;
         while let Some(batch) = partition.try_next().await? {
-            let rows = self.rows_of(&batch)?;
+            let rows = literals(&batch);
             self.edit(if deletes_first { &rows } else { &[] }, &rows).await?;
         }
         Ok(())
@@ -227,7 +236,7 @@ impl Editor for MySqlEditor {
     }
 
     async fn apply(&self, Edit { removed, written }: Edit) -> Result<()> {
-        self.sink.edit(&self.sink.rows_of(&removed)?, &self.sink.rows_of(&written)?).await
+        self.sink.edit(&literals(&removed), &literals(&written)).await
     }
 
     async fn finish(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::DataType;
 use mysql_async::Value;
 use weir_core::cast::Printer;
-use weir_core::{Result, Zone, error, names, types};
+use weir_core::{Zone, names, types};
 
 use crate::database::predicate::{Literal, any_key};
 use crate::mysql::read::MySqlTable;
@@ -14,17 +14,14 @@ use crate::mysql::shape::{Column, Kind};
 /// The written columns, and in a row that was read back, the others after them.
 pub type Row = Vec<Literal>;
 
-pub fn literals(batch: &RecordBatch) -> Result<Vec<Row>> {
+pub fn literals(batch: &RecordBatch) -> Vec<Row> {
     let (mut rows, mut buffer) = (vec![Vec::with_capacity(batch.num_columns()); batch.num_rows()], String::new());
-    for (values, field) in batch.columns().iter().zip(batch.schema_ref().fields()) {
+    for values in batch.columns() {
         let printer = Printer::new(values.as_ref(), Zone::UTC);
         for (at, row) in rows.iter_mut().enumerate() {
             row.push(match (printer.print(at, &mut buffer), values.data_type()) {
                 (None, _) => None,
                 (Some(hex), DataType::Binary) => Some(format!("x'{hex}'")),
-                (Some(odd @ ("NaN" | "Infinity" | "-Infinity")), DataType::Float32 | DataType::Float64) => {
-                    return Err(error!("column `{}`: MySQL cannot hold {odd}", field.name()));
-                }
                 // Through its text, the largest FLOAT would be out of range, and a key would not match.
                 (Some(float), DataType::Float32) => {
                     float.parse::<f32>().ok().map(|float| format!("{:e}", f64::from(float)))
@@ -34,7 +31,7 @@ pub fn literals(batch: &RecordBatch) -> Result<Vec<Row>> {
             });
         }
     }
-    Ok(rows)
+    rows
 }
 
 pub struct Statements {

@@ -31,6 +31,7 @@ pub struct Saved {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Basics {
     pub queries: String,
+    pub variables: String,
     pub sources: String,
     pub targets: String,
     /// Of the tables that have no change log.

@@ -58,6 +58,16 @@ impl Ledger {
         self.records.append(&record(b'-', keys)?)
     }
 
+    /// May say so wrongly after a crash, which can leave a key claimed twice.
+    pub fn has_claims(&self) -> Result<bool> {
+        let mut balance = 0;
+        self.each(|is_owned, keys| {
+            balance += keys.num_rows() as i64 * if is_owned { 1 } else { -1 };
+            Ok(())
+        })?;
+        Ok(balance > 0)
+    }
+
     pub fn has_doubled(&self) -> bool {
         self.has_released && self.records.bytes() > 2 * self.needed_bytes.max(LEAST_COMPACTED_BYTES)
     }
@@ -99,7 +109,10 @@ impl Ledger {
     /// `None` if the claims are under today's key. `columns` are those that the job writes today.
     pub fn under_other_key(&self, columns: &SchemaRef, key: &RowCodec) -> Result<Option<OtherKey>> {
         let mut stored = None;
-        self.each(|_, keys| Ok(stored = Some(keys.schema())))?;
+        self.each(|_, keys| {
+            stored = Some(keys.schema());
+            Ok(())
+        })?;
         let is_todays = |stored: &SchemaRef| {
             stored.fields().len() == key.schema().fields().len()
                 && stored.fields().iter().all(|field| position(key.schema(), field).is_some())

@@ -74,6 +74,13 @@ impl Folder {
             .help("stop it first; `weir status` shows its process"))
     }
 
+    /// A single run would change the targets behind the back of the job's state, which could then resume wrongly.
+    pub fn check_is_not_followed(&self) -> Result<()> {
+        let Some(Stage::Following(_)) = self.journal().stage()? else { return Ok(()) };
+        Err(error!("{} is a followed job, which could not resume after a single run", self.script)
+            .help(format!("bring it up to date with --catch-up, or end the job by deleting {}", self.path.display())))
+    }
+
     /// Tells this job from all others that write to a server.
     pub fn id(&self) -> String {
         let host = sysinfo::System::host_name().unwrap_or_default();
@@ -84,8 +91,8 @@ impl Folder {
         lock(&self.journal)
     }
 
-    pub fn ledger(&self, target_identity: &str) -> Ledger {
-        Ledger::new(self.path.join(format!("keys-{}", &digest(target_identity)[..16])), self.lock.is_some())
+    pub fn ledger(&self, target: &str) -> Ledger {
+        Ledger::new(self.path.join(format!("keys-{}", &digest(target)[..16])), self.lock.is_some())
     }
 
     pub fn circuit(&self) -> PathBuf {

@@ -116,7 +116,11 @@ mod tests {
 
     fn contents(records: &Records) -> Result<Vec<Vec<u8>>> {
         let mut all = Vec::new();
-        records.read(|content| Ok(all.push(content.to_vec()))).map(|_| all)
+        records.read(|content| {
+            all.push(content.to_vec());
+            Ok(())
+        })?;
+        Ok(all)
     }
 
     #[test]
