@@ -204,7 +204,15 @@ def clickhouse(home: Path, port: int) -> Cluster:
     forever = "SELECT sleep(1) FROM system.numbers SETTINGS max_block_size = 1 FORMAT Null"
     serve = f"from chdb import _chdb; print(_chdb.query('SYSTEM START LISTEN HTTP; {forever}', path='data'))"
     python = str(venv("clickhouse", "chdb-core==26.12.0") / "bin/python")
-    return Cluster({"server": Process([python, "-c", serve], port)})
+    # This build has no HTTPS listener.
+    front = [python, str(ROOT / "dev/tls_front.py"), str(port + 1), str(port)]
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=weir -addext subjectAltName=IP:127.0.0.1".split()
+    certify += ["-addext", "basicConstraints=CA:FALSE", "-keyout", f"{home}/server.key", "-out", f"{home}/server.pem"]
+    return Cluster(
+        {"server": Process([python, "-c", serve], port), "tls": Process(front, port + 1)},
+        client=["cat", f"{home}/server.pem"],
+        first_start=lambda: call(*certify),
+    )
 
 
 GTIDS = ("gtid-mode=ON", "enforce-gtid-consistency=ON")

@@ -23,7 +23,9 @@ use crate::flow::{Flow, NullKeys, encode};
 use crate::operators::one_row_a_key;
 use crate::row::Row;
 
-/// Rows that wait to enter the circuit. Larger steps are no faster, and take more memory.
+/// Smaller batches stay in memory while there is room. Most are soon merged again, or belong to one transaction.
+const LEAST_FILE_BYTES: usize = 40_000_000;
+/// Rows that enter the circuit, or leave a join, at once. Larger steps are no faster, and take more memory.
 const STEP_ROWS: usize = 65_536;
 
 /// A table, with the columns that its scans use.
@@ -120,13 +122,20 @@ fn failed(error: impl std::fmt::Display) -> Error {
 impl Circuit {
     pub fn new(design: Arc<Design>, storage: &Storage) -> Result<Self> {
         // Larger caches and compression were measured to gain nothing.
-        let options =
-            StorageOptions { cache_mib: Some(32), compression: StorageCompression::None, ..Default::default() };
+        let options = StorageOptions {
+            min_storage_bytes: Some(LEAST_FILE_BYTES),
+            cache_mib: Some(32),
+            compression: StorageCompression::None,
+            ..Default::default()
+        };
         let place = StorageConfig { path: storage.folder.display().to_string(), cache: Default::default() };
         let checkpoint = storage.checkpoint.as_deref().map(str::parse).transpose().map_err(failed)?;
         std::fs::create_dir_all(&storage.folder).map_err(failed)?;
         let files = CircuitStorageConfig::for_config(place, options).map_err(failed)?.with_init_checkpoint(checkpoint);
-        let config = CircuitConfig::with_workers(1).with_storage(Some(files)).with_max_rss_bytes(Some(storage.memory));
+        let config = CircuitConfig::with_workers(1)
+            .with_storage(Some(files))
+            .with_splitter_chunk_size_records(STEP_ROWS as u64)
+            .with_max_rss_bytes(Some(storage.memory));
 
         let faults = Faults::default();
         let for_operators = faults.clone();

@@ -1,11 +1,11 @@
 //! What one transaction changed in a result, key by key, beside what is known of the target. It spills like any state.
 
-use dbsp::IndexedZSetReader;
 use dbsp::OrdIndexedZSet;
 use dbsp::typed_batch::SpineSnapshot;
 use dbsp::utils::Tup2;
 use weir_core::{Result, error};
 
+use crate::flow::entries;
 use crate::row::Row;
 
 /// What a caller knows of some of the target's rows.
@@ -53,20 +53,20 @@ pub struct Difference(pub(crate) SpineSnapshot<OrdIndexedZSet<Row, Tagged>>);
 
 impl Difference {
     pub fn is_empty(&self) -> bool {
-        self.0.iter().next().is_none()
+        entries(&self.0).next().is_none()
     }
 
     /// The result's rows that came or went, with how many times.
     pub fn rows(&self) -> impl Iterator<Item = (Row, i64)> {
-        self.0.iter().filter_map(|(_, Tup2(tag, row), weight)| (tag == RESULT).then_some((row, weight)))
+        entries(&self.0).filter_map(|(_, Tup2(tag, row), weight)| (tag == RESULT).then_some((row, weight)))
     }
 
     /// In the order of the keys.
     pub fn keys(&self) -> impl Iterator<Item = Result<KeyState>> {
-        let mut entries = self.0.iter().peekable();
+        let mut rest = entries(&self.0).peekable();
         std::iter::from_fn(move || {
-            let mut state = KeyState { key: entries.peek()?.0.clone(), ..KeyState::default() };
-            while let Some((_, Tup2(tag, row), weight)) = entries.next_if(|entry| entry.0 == state.key) {
+            let mut state = KeyState { key: rest.peek()?.0.clone(), ..KeyState::default() };
+            while let Some((_, Tup2(tag, row), weight)) = rest.next_if(|entry| entry.0 == state.key) {
                 match tag {
                     RESULT if weight < 0 => state.old.push(row),
                     RESULT if state.new.is_some() => return Some(Err(out_of_step())),
@@ -86,7 +86,7 @@ impl Difference {
     /// For the next transaction, if this one's write may have been made in part. With the new rows but not the leaving
     /// of the old, each of these keys ends with its final row even if a later change restores the old one.
     pub(crate) fn as_doubts(&self) -> impl Iterator<Item = Entry> {
-        self.0.iter().flat_map(|(key, Tup2(tag, row), weight)| {
+        entries(&self.0).flat_map(|(key, Tup2(tag, row), weight)| {
             let entry = |tag| Tup2(Tup2(key.clone(), Tup2(tag, row.clone())), 1);
             [Some(entry(DOUBTFUL)), (tag == RESULT && weight > 0).then(|| entry(RESULT))].into_iter().flatten()
         })

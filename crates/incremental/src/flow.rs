@@ -4,6 +4,8 @@ use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::buffer::NullBuffer;
 use datafusion::arrow::compute::filter_record_batch;
 use datafusion::arrow::datatypes::SchemaRef;
+use dbsp::dynamic::DowncastTrait;
+use dbsp::trace::{BatchReader, Cursor};
 use dbsp::utils::Tup2;
 use dbsp::{DBData, IndexedZSetReader, OrdIndexedZSet, OrdZSet, RootCircuit, Stream};
 use weir_core::rows::RowCodec;
@@ -122,7 +124,7 @@ impl Flow {
     ) -> Self {
         let (schema, own_faults) = (codec.schema().clone(), faults.clone());
         let stream = stream.apply(move |batch| {
-            let all: Vec<_> = batch.iter().map(|(key, value, weight)| (row(key, value), weight)).collect();
+            let all: Vec<_> = entries(batch).map(|(key, value, weight)| (row(key, value), weight)).collect();
             let decode = |chunk: &[(Row, i64)]| {
                 let rows = own_faults.unless_fatal(codec.decode(chunk.iter().map(|(row, _)| &**row)))?;
                 Some(Changes { rows, weights: chunk.iter().map(|(_, weight)| *weight).collect() })
@@ -136,4 +138,23 @@ impl Flow {
 pub fn encode(codec: &RowCodec, rows: &RecordBatch) -> Result<impl Iterator<Item = Row> + use<>> {
     let encoded = codec.encode(rows.columns())?;
     Ok((0..rows.num_rows()).map(move |at| Row::new(encoded.row(at))))
+}
+
+/// As the batch's own `iter`, which puts each key and value in a box first.
+pub fn entries<Batch: IndexedZSetReader>(batch: &Batch) -> impl Iterator<Item = (Batch::Key, Batch::Val, i64)> {
+    let mut cursor = batch.inner().cursor();
+    std::iter::from_fn(move || {
+        while cursor.key_valid() && !cursor.val_valid() {
+            cursor.step_key();
+        }
+        if !cursor.key_valid() {
+            return None;
+        }
+        // SAFETY: a typed batch holds keys and values of its own types.
+        let (key, value) =
+            unsafe { (cursor.key().downcast::<Batch::Key>().clone(), cursor.val().downcast::<Batch::Val>().clone()) };
+        let weight = **cursor.weight();
+        cursor.step_val();
+        Some((key, value, weight))
+    })
 }

@@ -1,5 +1,6 @@
 //! The one type in which dbsp holds keys and rows.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
@@ -33,7 +34,13 @@ impl Row {
     }
 
     pub(crate) fn joined(left: &[u8], right: &[u8]) -> Self {
-        Self::new(&[left, right].concat())
+        thread_local!(static JOINED: RefCell<Vec<u8>> = RefCell::default());
+        JOINED.with_borrow_mut(|joined| {
+            joined.clear();
+            joined.extend_from_slice(left);
+            joined.extend_from_slice(right);
+            Self::new(joined)
+        })
     }
 }
 
@@ -56,7 +63,7 @@ impl Deref for Row {
 
 impl PartialEq for Row {
     fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        self.cmp(other).is_eq()
     }
 }
 
@@ -71,7 +78,17 @@ impl PartialOrd for Row {
 /// The same order as that of the archived form, which dbsp relies on to search its files.
 impl Ord for Row {
     fn cmp(&self, other: &Self) -> Ordering {
-        (**self).cmp(other)
+        // Keys are mostly inline. Padded with zeros, they compare as numbers, without a call of memcmp.
+        let numbers = |length: u8, bytes: &[u8; INLINE_BYTES]| {
+            let word = |start: usize| u64::from_be_bytes(std::array::from_fn(|at| bytes[start + at]));
+            (word(0), word(8), word(INLINE_BYTES - 8), length)
+        };
+        match (&self.0, &other.0) {
+            (Held::Inline(length, bytes), Held::Inline(other_length, others)) => {
+                numbers(*length, bytes).cmp(&numbers(*other_length, others))
+            }
+            _ => (**self).cmp(other),
+        }
     }
 }
 
@@ -114,3 +131,18 @@ impl<D: Fallible + ?Sized> Deserialize<Row, D> for ArchivedVec<u8> {
 
 dbsp::never_none!(Row);
 dbsp::never_roaring_filter!(Row);
+
+#[cfg(test)]
+mod tests {
+    use super::Row;
+
+    #[test]
+    fn rows_are_ordered_as_their_bytes_are() {
+        let with_one =
+            |length: usize| (0..=length).map(move |one| (0..length).map(|at| u8::from(at == one)).collect::<Vec<_>>());
+        let all: Vec<_> = (0..25).flat_map(with_one).collect();
+        for (one, other) in all.iter().flat_map(|one| all.iter().map(move |other| (one, other))) {
+            assert_eq!(Row::new(one).cmp(&Row::new(other)), one.cmp(other));
+        }
+    }
+}

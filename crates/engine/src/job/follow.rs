@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
-use weir_core::{Error, Result};
+use weir_core::{BATCH_ROWS, Error, Result};
 use weir_incremental::{Circuit, Difference};
 
 use super::Job;
@@ -15,10 +15,14 @@ use super::keeper::{Basis, Keeper};
 use super::load::Starter;
 use super::state::{Folder, Saved, Stage};
 
-/// A restart replays at most this much, which takes far less.
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(10);
+/// A checkpoint holds up the pipeline for a moment, and only shortens the replay after a crash, which is fast.
+const CHECKPOINT_WHEN_BUSY: Duration = Duration::from_secs(60);
+const CHECKPOINT_WHEN_IDLE: Duration = Duration::from_secs(10);
+const IDLE: Duration = Duration::from_secs(1);
 /// A step takes all that is waiting, up to the commit after this many rows.
-const STEP_ROWS: usize = 200_000;
+const STEP_ROWS: usize = 400_000;
+/// A full batch shows that more is on its way. Large steps cost much less a row, so it is waited for this long.
+const GATHERING: Duration = Duration::from_millis(50);
 
 pub struct FollowOptions {
     /// The script's path or URL, which names the job.
@@ -49,7 +53,8 @@ pub struct Follower<'a> {
     rows: usize,
     has_changed_since_checkpoint: bool,
     next_write: Instant,
-    next_checkpoint: Instant,
+    gathers_until: Instant,
+    last_checkpoint: Instant,
 }
 
 pub fn shown(positions: &Positions) -> String {
@@ -110,7 +115,8 @@ impl<'a> Follower<'a> {
             rows: 0,
             has_changed_since_checkpoint: false,
             next_write: Instant::now(),
-            next_checkpoint: Instant::now() + CHECKPOINT_EVERY,
+            gathers_until: Instant::now(),
+            last_checkpoint: Instant::now(),
         }
     }
 
@@ -122,6 +128,9 @@ impl<'a> Follower<'a> {
         let rows = self.feeds.feed(delivery, &mut self.circuit)?;
         self.job.progress.add_read(rows);
         self.rows += rows;
+        if rows >= BATCH_ROWS {
+            self.gathers_until = Instant::now() + GATHERING;
+        }
         self.has_changed_since_checkpoint |= rows > 0;
         Ok(())
     }
@@ -151,7 +160,8 @@ impl<'a> Follower<'a> {
                     self.confirm().await?;
                 }
                 _ = seconds.tick() => {
-                    if self.rows == 0 && self.feeds.is_at_commit() && Instant::now() >= self.next_checkpoint {
+                    let is_idle = self.rows == 0 && self.writing.is_empty() && self.feeds.is_at_commit();
+                    if is_idle && self.next_write.elapsed() >= IDLE && self.last_checkpoint.elapsed() >= CHECKPOINT_WHEN_IDLE {
                         self.checkpoint().await?;
                     }
                     self.report("following")?;
@@ -161,7 +171,7 @@ impl<'a> Follower<'a> {
                     Ok(delivery) => self.feed(delivery)?,
                     Err(error) => break Err(error),
                 },
-                () = sleep_until(self.next_write), if can_step && self.writing.is_empty() => self.step().await?,
+                () = sleep_until(self.next_write.max(self.gathers_until)), if can_step && self.writing.is_empty() => self.step().await?,
             }
         };
         self.wind_up(fed).await
@@ -203,7 +213,7 @@ impl<'a> Follower<'a> {
             self.writing = write_all(&self.keepers, differences, Basis::ChangesOnly);
         }
         self.next_write = started + self.keepers.iter().map(|keeper| keeper.editor.pace()).max().unwrap_or_default();
-        if Instant::now() >= self.next_checkpoint { self.checkpoint().await } else { Ok(()) }
+        if self.last_checkpoint.elapsed() >= CHECKPOINT_WHEN_BUSY { self.checkpoint().await } else { Ok(()) }
     }
 
     /// Comes between steps. Without changes only the positions move, so that a quiet job outlives old log files.
@@ -214,7 +224,7 @@ impl<'a> Follower<'a> {
         self.confirm().await?;
         (self.saved.at_checkpoint, self.saved.confirmed) = (self.feeds.positions.clone(), self.feeds.positions.clone());
         self.folder.journal().save(&Stage::Following(self.saved.clone()))?;
-        self.next_checkpoint = Instant::now() + CHECKPOINT_EVERY;
+        self.last_checkpoint = Instant::now();
         self.keepers
             .iter()
             .enumerate()

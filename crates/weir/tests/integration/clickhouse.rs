@@ -1,8 +1,8 @@
 //! ClickHouse as a source and a target, in each kind of table.
 
-use crate::support::Project;
 use crate::support::clickhouse::ClickHouse;
 use crate::support::mysql::V80;
+use crate::support::{Project, Run, servers};
 
 /// Further columns, and the engine.
 const ENGINES: [(&str, &str); 11] = [
@@ -191,4 +191,16 @@ fn many_small_transactions_become_few_inserts_in_commit_order() {
         .parse()
         .unwrap();
     assert!(inserts <= 3.0 + 20.0 * started.elapsed().as_secs_f64(), "{inserts}");
+}
+
+#[test]
+fn https_checks_the_certificate() {
+    let ch = ClickHouse::new();
+    let certificate = servers(&["client", "clickhouse"]).output().unwrap().stdout;
+    let project =
+        Project::on(&format!("{}?tls=true", ch.url().replace(":22123", ":22124"))).with("server.pem", certificate);
+    let insert = || project.command(&["sql", "-e", "INSERT INTO t SELECT 7 AS n"]);
+    Run::from(insert().output().unwrap()).fails(&["certificate"]);
+    Run::from(insert().env("SSL_CERT_FILE", "server.pem").output().unwrap()).succeeds();
+    assert_eq!(ch.rows("SELECT n FROM t"), ["7"]);
 }

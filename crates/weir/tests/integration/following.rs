@@ -1,9 +1,9 @@
 //! Running a followed job: what it owns, how it stops and starts, and how it is checked.
 
-use crate::support::Project;
 use crate::support::clickhouse::ClickHouse;
 use crate::support::hbase::VERSION_2;
 use crate::support::mysql::Database;
+use crate::support::{Project, root};
 
 crate::on_mysql!(read, [V80]: [
     a_left_join_follows_each_change_of_either_side,
@@ -12,6 +12,7 @@ crate::on_mysql!(read, [V80]: [
     a_row_that_came_and_went_around_a_kill_is_gone,
     a_filled_target_is_taken_over_and_others_rows_stay,
     an_overwrite_owns_the_whole_table,
+    state_of_format_1_still_tells_which_rows_are_the_jobs,
     a_single_run_or_other_variables_cannot_spoil_a_job,
     rows_that_a_marker_or_one_cancel_would_miss_are_removed,
     released_keys_are_dropped_from_the_ledger,
@@ -302,4 +303,18 @@ fn released_keys_are_dropped_from_the_ledger(db: &Database) {
     db.run("DELETE FROM s WHERE id = 1");
     project.reload().succeeds();
     assert_eq!(ch.rows("SELECT right(k, 2) FROM t FINAL"), ["x2"]);
+}
+
+/// `tests/state/1` is the folder of this script after it wrote the ids 1, 2 and 3, and then removed 1.
+fn state_of_format_1_still_tells_which_rows_are_the_jobs(db: &Database) {
+    let (_, project) = with_rows(db, "INSERT INTO files.t SELECT id FROM s WHERE id = 3");
+    project.write("t.csv", "id\n1\n2\n3\n9\n");
+    let copy = std::process::Command::new("cp")
+        .arg("-r")
+        .arg(root().join("tests/state/1"))
+        .arg(project.path(".weir"))
+        .status();
+    assert!(copy.unwrap().success());
+    project.catch_up().succeeds().says(&["has changed"]);
+    assert_eq!(project.rows("SELECT id FROM files.t"), ["1", "3", "9"]);
 }
