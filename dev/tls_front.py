@@ -1,4 +1,4 @@
-"""tls_front.py PORT SERVER_PORT: serves TLS on loopback in front of a plain server, with server.pem from this folder."""
+"""tls_front.py PORT SERVER_PORT: serves TLS on loopback in front of a plain server, with ./server.pem."""
 
 import asyncio
 import ssl

@@ -115,7 +115,7 @@ impl Column {
     }
 
     /// SQL for a value of the wire type as one that the server stores unchanged.
-    pub fn from_wire(&self, value: &str) -> String {
+    pub fn to_stored(&self, value: &str) -> String {
         match self.family() {
             // From a number, the server would guess whether it counts days or seconds.
             "Date" | "Date32" => format!("addDays(toDate32('1970-01-01'), {value})"),

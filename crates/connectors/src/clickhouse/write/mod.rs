@@ -139,7 +139,7 @@ impl Writer {
         for (position, &at) in self.written.iter().enumerate() {
             let column = &shape.columns[at];
             structure.push(format!("c{position} {}", column.nullable_as_it(&column.wire_type()?.1)));
-            values.push((at, column.from_wire(&format!("c{position}"))));
+            values.push((at, column.to_stored(&format!("c{position}"))));
         }
         if let Some((at, versions)) = &self.versions {
             let (of_markers, of_rows) = versions.take()?;

@@ -50,6 +50,9 @@ struct TableChanges {
     width: Option<usize>,
 }
 
+/// The event's bytes and, for a followed table, its position and layout.
+type TableMap = (Vec<u8>, Option<(usize, Layout)>);
+
 /// The transaction that is being read.
 #[derive(Default)]
 struct Open {
@@ -64,8 +67,8 @@ pub struct Reader<'a> {
     followed: &'a [Followed],
     events: BinlogStream,
     tables: Vec<TableChanges>,
-    /// By table id: the table map's bytes and, for a followed table, its position and layout.
-    maps: HashMap<u64, (Vec<u8>, Option<(usize, Layout)>)>,
+    /// By table id.
+    maps: HashMap<u64, TableMap>,
     /// The end of the last event.
     place: Place,
     knows_format: bool,

@@ -10,6 +10,7 @@ use crate::job::feeds::Positions;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "stage", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "a job has one")]
 pub enum Stage {
     /// The targets may hold any row under the keys in their ledgers.
     Loading,
