@@ -117,7 +117,9 @@ impl<'a> Starter<'a> {
             return Ok(Err(reason.to_string()));
         }
         for keeper in &self.keepers {
-            if keeper.has_been_emptied().await? {
+            // A write that removes rows before it writes them again can itself have left none.
+            let may_be_empty = !saved.in_doubt.is_empty() && !keeper.editor.upserts();
+            if !may_be_empty && keeper.has_been_emptied().await? {
                 return Ok(Err(format!("{} has been emptied", keeper.kept.name())));
             }
         }
